@@ -1,0 +1,49 @@
+"""Which compression codec to use at each stage of a Hadoop or Spark job."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from codecbench.errors import CodecbenchError
+from codecbench.version import VERSION
+
+if TYPE_CHECKING:
+    from codecbench.codecs import codec_for, get_codec
+    from codecbench.formats.files import open
+    from codecbench.results.store import load_result
+    from codecbench.workflows.bench import bench
+    from codecbench.workflows.shuffle import shuffle
+    from codecbench.workflows.tune import tune
+
+__version__ = VERSION
+__all__ = [
+    "CodecbenchError",
+    "bench",
+    "codec_for",
+    "get_codec",
+    "load_result",
+    "open",
+    "shuffle",
+    "tune",
+]
+
+# Imported on first use, so that reading a file does not wait for numba.
+_HOMES = {
+    "bench": "workflows.bench",
+    "codec_for": "codecs",
+    "get_codec": "codecs",
+    "load_result": "results.store",
+    "open": "formats.files",
+    "shuffle": "workflows.shuffle",
+    "tune": "workflows.tune",
+}
+
+if not TYPE_CHECKING:  # A visible __getattr__ would hide users' typos from their type checker.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'codecbench' has no attribute {name!r}")
+        return getattr(import_module(f"codecbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

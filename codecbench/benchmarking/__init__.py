@@ -1,0 +1,1 @@
+"""Suites, measuring and the regression gate."""

@@ -1,0 +1,1 @@
+"""The codec registry, and one small adapter per library."""

@@ -1,0 +1,1 @@
+"""Folders of data: listing, splits, indexes, lines and sampling."""

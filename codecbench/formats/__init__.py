@@ -1,0 +1,1 @@
+"""File formats: recognition by content, look-alikes and containers."""

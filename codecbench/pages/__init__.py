@@ -1,0 +1,1 @@
+"""What each report says: results in, documents out."""

@@ -1,0 +1,1 @@
+"""One document model, drawn for the terminal, as Markdown and as HTML."""

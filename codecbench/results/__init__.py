@@ -1,0 +1,1 @@
+"""What the layers above hand to each other, and the result file that stores it."""

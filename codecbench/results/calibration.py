@@ -1,0 +1,38 @@
+"""What a runtime spends, beyond the library's own work."""
+
+from msgspec import Struct
+
+from codecbench.results.base import Stage
+
+
+class Cost(Struct, frozen=True, forbid_unknown_fields=True):
+    """CPU that a codec adds to a job in one direction, over the same job without it."""
+
+    library_factor: float = 1.0
+    per_byte_ns: float = 0.0
+    per_record_ns: float = 0.0
+
+
+class CodecCost(Struct, frozen=True, forbid_unknown_fields=True):
+    write: Cost = Cost()
+    read: Cost = Cost()
+
+
+class JobCost(Struct, frozen=True, forbid_unknown_fields=True):
+    """CPU that a job takes with no codec at all."""
+
+    per_input_byte_ns: float = 0.0
+    per_shuffle_byte_ns: float = 0.0
+    per_shuffle_record_ns: float = 0.0
+    per_output_byte_ns: float = 0.0
+    per_task_ms: float = 0.0
+
+
+class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
+    """One runtime's costs, on a machine that ran the reference workload in `reference_seconds`."""
+
+    runtime: str
+    reference_seconds: float
+    job: JobCost
+    # By stage, then by codec name. A codec that is absent could not be run: it is uncalibrated.
+    codecs: dict[Stage, dict[str, CodecCost]]

@@ -1,0 +1,1 @@
+"""What runs a job: the local engine, real Hadoop and real Spark."""

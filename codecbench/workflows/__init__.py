@@ -1,0 +1,1 @@
+"""Whole tasks, each joining datasets, runtimes, measuring and advice."""
