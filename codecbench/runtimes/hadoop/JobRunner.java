@@ -1,0 +1,97 @@
+package codecbench;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.mapreduce.Counter;
+import org.apache.hadoop.mapreduce.CounterGroup;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.util.ShutdownHookManager;
+
+/** Runs a job, on the local runner or on the cluster, and reports its counters and times. */
+class JobRunner {
+  static Object run(Configuration conf, String name, String in, String out, boolean cluster)
+      throws Exception {
+    Job job = Jobs.define(conf, name);
+    Path input = FileVerbs.local(in);
+    Path output = FileVerbs.local(out);
+    return cluster ? runStaged(job, input, output) : runTimed(job, input, output);
+  }
+
+  /** The cluster cannot see our files: they go to a private folder in the user's home there. */
+  static Object runStaged(Job job, Path input, Path output) throws Exception {
+    FileSystem files = FileSystem.get(job.getConfiguration());
+    Path folder = files.makeQualified(new Path("codecbench-" + UUID.randomUUID()));
+    Runnable cleanUp = () -> {
+      try {
+        if (job.getJobID() != null && !job.isComplete()) {
+          job.killJob();
+        }
+      } catch (IOException | IllegalStateException neverSubmitted) {
+        neverSubmitted.printStackTrace();
+      }
+      try {
+        files.delete(folder, true);
+      } catch (IOException failure) {
+        failure.printStackTrace();
+      }
+    };
+    ShutdownHookManager.get().addShutdownHook(cleanUp, FileSystem.SHUTDOWN_HOOK_PRIORITY + 1);
+    try {
+      files.mkdirs(folder, new FsPermission("700"));
+      Path staged = new Path(folder, input.getName());
+      Path written = new Path(folder, "_output");
+      files.copyFromLocalFile(input, staged);
+      job.setJarByClass(Jobs.class);
+      Map<String, Object> run = runTimed(job, staged, written);
+      Object taskMillis = ((Map<?, ?>) run.get("counters")).get("CPU_MILLISECONDS");
+      run.put("cpu_seconds", taskMillis == null ? 0 : (Long) taskMillis / 1e3);
+      files.copyToLocalFile(written, output);
+      return run;
+    } finally {
+      cleanUp.run();
+      ShutdownHookManager.get().removeShutdownHook(cleanUp);
+    }
+  }
+
+  static Map<String, Object> runTimed(Job job, Path input, Path output) throws Exception {
+    FileVerbs.addInput(job, input);
+    FileOutputFormat.setOutputPath(job, output);
+    System.gc(); // the last job's garbage is not this job's cost
+    double cpu = cpuSeconds();
+    long start = System.nanoTime();
+    if (!job.waitForCompletion(false)) {
+      throw new IOException("the job failed");
+    }
+    Map<String, Object> run = new LinkedHashMap<>();
+    run.put("wall_seconds", (System.nanoTime() - start) / 1e9);
+    run.put("cpu_seconds", cpuSeconds() - cpu);
+    run.put("counters", counters(job));
+    return run;
+  }
+
+  static Map<String, Long> counters(Job job) throws IOException {
+    Map<String, Long> counters = new LinkedHashMap<>();
+    for (CounterGroup group : job.getCounters()) {
+      boolean hadoops = group.getName().startsWith("org.apache.hadoop.")
+          || group.getName().equals("Shuffle Errors");
+      for (Counter counter : group) {
+        counters.put((hadoops ? "" : group.getName() + ".") + counter.getName(), counter.getValue());
+      }
+    }
+    return counters;
+  }
+
+  static double cpuSeconds() {
+    return ((com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+        .getProcessCpuTime() / 1e9;
+  }
+}
