@@ -1,0 +1,1 @@
+"""Spark: its shuffle bytes, its settings and event logs, and running on the real thing."""

@@ -1,0 +1,159 @@
+"""Starting and stopping real Spark."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from codecbench.errors import CodecbenchError, NotInstalled
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_MASTER = re.compile(
+    r"local(\[(\d+|\*)(,\s*\d+)?])?|local-cluster\[\d+,\s*\d+,\s*\d+]|yarn|(spark|k8s)://[^@\s]+"
+)
+_EVERYWHERE = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+_ON_THIS_MACHINE = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.master.rest.enabled": "false",
+}
+
+
+def require_spark(master: str) -> None:
+    """Raise unless Spark could be started on `master`."""
+    if not _MASTER.fullmatch(master):
+        raise CodecbenchError(
+            "That is not a Spark master. Give yarn, spark://HOST:PORT, k8s://URL, local[CORES] "
+            "or local-cluster[EXECUTORS,CORES,MIB]."
+        )
+    if find_spec("pyspark") is None:
+        raise NotInstalled("Running on Spark", "spark")
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
+        raise CodecbenchError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
+
+
+class Spark:
+    """One driver JVM, which stays warm from one session to the next.
+
+    A master on this machine listens on loopback alone and reads none of the user's cluster
+    configuration. Any other master is started as the user's own spark-submit would start it.
+    """
+
+    def __init__(self, master: str = "local[*]") -> None:
+        require_spark(master)
+        self.master = master
+        self.is_local = master.startswith("local")
+
+    def __enter__(self) -> Self:
+        from pyspark import SparkConf, SparkContext
+        from pyspark.java_gateway import launch_gateway
+
+        if SparkContext._gateway is not None:
+            raise CodecbenchError(
+                "This Python process already runs Spark, and codecbench needs a session with "
+                "settings of its own. Run it in another process."
+            )
+        with ExitStack() as stack:
+            self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("-spark")))
+            stack.enter_context(_environment(self._variables()))
+            self._log = self.scratch / "driver.log"
+            log = stack.enter_context(self._log.open("wb"))
+            conf = SparkConf(loadDefaults=False).setMaster(self.master)
+            if self.is_local:
+                conf.set("spark.driver.memory", "3g")
+            with self.explaining("start"):
+                self._gateway = launch_gateway(conf, {"stdout": log, "stderr": log})  # type: ignore[no-untyped-call]
+            stack.callback(self._stop_jvm)
+            SparkContext._ensure_initialized(gateway=self._gateway)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._cleanup.close()
+
+    @contextmanager
+    def session(self, properties: Mapping[str, str] = {}) -> Iterator[SparkSession]:
+        """A new application: Spark fixes the shuffle codec when one starts."""
+        from pyspark.sql import SparkSession
+
+        settings: dict[str, Any] = dict(_EVERYWHERE)
+        if self.is_local:
+            settings |= _ON_THIS_MACHINE | {
+                "spark.local.dir": str(self.scratch),
+                "spark.sql.warehouse.dir": (self.scratch / "warehouse").as_uri(),
+            }
+        builder = SparkSession.Builder().master(self.master).appName("codecbench")
+        with self.explaining("start"):
+            session = builder.config(map=settings | dict(properties)).getOrCreate()
+        try:
+            yield session
+        finally:
+            session.stop()
+
+    @contextmanager
+    def explaining(self, doing: str) -> Iterator[None]:
+        """Turn Spark's stack traces into their first cause."""
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
+
+        try:
+            yield
+        except (Py4JError, PySparkException) as error:
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise error.__context__ from None
+            text = f"{error}\n{self._log.read_text(errors='replace')[-20_000:]}"
+            cause = re.search(r"\w+(Error|Exception): .*", text)
+            raise CodecbenchError(
+                f"Spark could not {doing} on {self.master}: "
+                f"{cause[0][:500] if cause else str(error).splitlines()[0]}"
+            ) from None
+
+    def _variables(self) -> dict[str, str]:
+        if not self.is_local:
+            return {}
+        from pyspark.find_spark_home import _find_spark_home
+
+        # Workers keep their folders under SPARK_HOME, which should not be the installed package.
+        installed, home = Path(_find_spark_home()), self.scratch / "home"  # type: ignore[no-untyped-call]
+        (home / "conf").mkdir(parents=True)
+        (home / "RELEASE").touch()
+        for part in ("bin", "jars", "python"):
+            (home / part).symlink_to(installed / part)
+        return {
+            "SPARK_HOME": str(home),
+            "SPARK_SCALA_VERSION": "2.13",
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
+            "PYSPARK_PYTHON": os.environ.get("PYSPARK_PYTHON", sys.executable),
+        } | dict.fromkeys(["SPARK_CONF_DIR", "HADOOP_CONF_DIR", "YARN_CONF_DIR"], f"{home}/conf")
+
+    def _stop_jvm(self) -> None:
+        from pyspark import SparkContext
+
+        SparkContext._gateway = SparkContext._jvm = None
+        self._gateway.shutdown()
+        self._gateway.proc.stdin.close()  # its signal to exit
+        self._gateway.proc.wait()
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    # PySpark passes os.environ to the JVM, and takes no other.
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
