@@ -5,12 +5,21 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from codecbench.errors import CodecbenchError
 from codecbench.results.timing import Timing
 
 Clock = Callable[[], float]
+
+SHORT_REFERENCE = f"32 KiB through zlib {zlib.ZLIB_RUNTIME_VERSION}"
+
+
+class Clocks(NamedTuple):
+    """CPU time is the whole process's, so that it counts a codec's own threads."""
+
+    cpu: Clock = time.process_time
+    wall: Clock = time.perf_counter
 
 
 class Coder(Protocol):
@@ -33,11 +42,29 @@ def time_round_trip(
     middle = clock()
     unpacked = [coder.decompress(stream) for stream in packed]
     end = clock()
+    require_round_trip(coder, streams, unpacked)
+    return Timing(sum(map(len, streams)), sum(map(len, packed)), middle - start, end - middle)
+
+
+def require_round_trip(coder: Coder, streams: Sequence[bytes], unpacked: list[bytes]) -> None:
     if unpacked != list(streams):
         raise CodecbenchError(
             f"{coder.spec} ({coder.library}) did not give back what it was given."
         )
-    return Timing(sum(map(len, streams)), sum(map(len, packed)), middle - start, end - middle)
+
+
+def time_calls(work: Callable[[], object], calls: int, clocks: Clocks) -> tuple[float, float]:
+    """CPU and wall seconds a call. The wall clock is read inside, being far cheaper to read."""
+    cpu_start, wall_start = clocks.cpu(), clocks.wall()
+    for _ in range(calls):
+        work()
+    wall_end, cpu_end = clocks.wall(), clocks.cpu()
+    return (cpu_end - cpu_start) / calls, (wall_end - wall_start) / calls
+
+
+def short_reference() -> None:
+    """A cut of the reference workload that is brief enough to time beside every sample."""
+    zlib.decompress(zlib.compress(_reference_text()[: 32 * 1024], 6))
 
 
 def reference_seconds(clock: Clock = time.thread_time) -> float:
