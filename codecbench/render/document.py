@@ -63,6 +63,7 @@ class Cell(Struct, frozen=True):
     text: str
     tone: Tone = "plain"
     detail: str = ""  # in small print: an interval, say
+    bar: float | None = None  # from 0 to 1: HTML draws a bar of that length beside the text
 
 
 Value = str | float | Cell | None
