@@ -112,20 +112,21 @@ def _logs(dice: _Dice) -> Iterator[bytes]:
     requests = _tokens([f' +0000] "{method} {path} HTTP/1.1" ' for method, path, _ in pages])
     found = _tokens([f"200 {size} " for _, _, size in pages])
     others = _tokens(["304 0 ", "302 0 ", "404 153 ", "301 169 ", "499 0 ", "403 153 ", "502 157 "])
-    referrers = _tokens(['"-"', *(f'"https://shop.example{path}"' for _, path, _ in pages[:2000])])
+    browsed = [path for _, path, _ in pages if path.startswith(("/products", "/search"))]
+    referrers = _tokens([f'"https://shop.example{path}"' for path in ["/", *browsed[:2000]]])
+    referrer_of = _Dice(0).pick(referrers)
     durations = _tokens([f"{ms // 1000}.{ms % 1000:03} " for ms in range(1, 3000)])
     servers = _tokens([f"web-{n:02}\n" for n in range(1, 13)])
     for now in dice.times(mean_gap_ms=12):
         # Visitors come and go, so the busy addresses drift with the clock.
         visitor = (now // 400 - dice.skewed(300, 3)) % len(addresses)
         page = dice.skewed(len(pages))
-        came_from = np.where(dice.below(3) == 0, 0, _Dice(0).skewed(2000)[visitor % _BATCH])
         rows = _rows(
             addresses[visitor],
             _stamps(now, lambda day: f"{day.day:02}/{vocabulary.MONTHS[day.month - 1]}/{day:%Y}:"),
             requests[page],
             np.where(dice.below(100) < 88, found[page], dice.pick(others)),
-            referrers[came_from],
+            np.where(dice.below(3) == 0, _tokens(['"-"']), referrer_of[visitor % _BATCH]),
             agent_of[visitor],
             dice.pick(durations, 4),
             servers[visitor % len(servers)],
