@@ -1,0 +1,37 @@
+"""LZ4 in Hadoop's blocks."""
+
+import cramjam
+import lz4.block
+
+from codecbench.codecs.base import HADOOP_PACKAGE
+from codecbench.codecs.blocks import BadChunk, BlockCodec
+from codecbench.codecs.source import Bytes
+
+
+class Lz4(BlockCodec):
+    name = "lz4"
+    algorithm = "LZ4"
+    extension = ".lz4"
+    hadoop_class = f"{HADOOP_PACKAGE}.Lz4Codec"
+    levels = (9,)  # Hadoop's one switch, lz4hc
+    job_change = "Nothing"
+    chunk_limit = BlockCodec.hadoop_buffer - (BlockCodec.hadoop_buffer // 255 + 16)
+
+    @property
+    def library(self) -> str:
+        return f"cramjam {cramjam.__version__} writes, liblz4 {lz4.library_version_string()} reads"
+
+    def pack_chunk(self, raw: memoryview) -> Bytes:
+        # cramjam gives Hadoop's very bytes, where python-lz4 differs on short chunks.
+        mode = "high_compression" if self.level else "default"
+        packed = cramjam.lz4.compress_block(
+            raw, mode=mode, compression=self.level, store_size=False
+        )
+        return memoryview(packed)
+
+    def unpack_chunk(self, packed: memoryview, most: int) -> bytes:
+        try:
+            raw: bytes = lz4.block.decompress(packed, min(most, 255 * len(packed)))
+        except lz4.block.LZ4BlockError:
+            raise BadChunk(f"it does not decode to {most:,} bytes or fewer") from None
+        return raw
