@@ -99,7 +99,7 @@ class _Canvas:
 
     def svg(self) -> str:
         out = io.StringIO()
-        FigureCanvasSVG(self._figure).print_svg(
+        FigureCanvasSVG(self._figure).print_svg(  # type: ignore[no-untyped-call]
             out, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
         # Several charts share a page, so each loses its prolog, style sheet and group names.

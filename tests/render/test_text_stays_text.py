@@ -56,7 +56,7 @@ class Parsed(HTMLParser):
         self.feed(page)
 
     def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, [name for name, _ in attributes]))
+        self.tags.append((tag, [name for name, _ in attributes if name != "class"]))
 
     def handle_data(self, data):
         self.texts.append(data)
