@@ -10,6 +10,7 @@ import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.util.ReflectionUtils;
 import org.apache.hadoop.util.VersionInfo;
 
@@ -46,6 +47,10 @@ class Codecs {
     names.removeIf(name -> name.startsWith(LZO_PACKAGES[0]));
     names.addAll(lzo);
     conf.set("io.compression.codecs", String.join(",", names));
+    // aircompressor cannot read lzop back from an IFile, which has no end marker. hadoop-lzo can.
+    if ((LZO_PACKAGES[1] + ".LzopCodec").equals(conf.get(MRJobConfig.MAP_OUTPUT_COMPRESS_CODEC))) {
+      conf.set(MRJobConfig.MAP_OUTPUT_COMPRESS_CODEC, LZO_PACKAGES[1] + ".LzoCodec");
+    }
   }
 
   static CompressionCodec named(Configuration conf, String name) throws ClassNotFoundException {

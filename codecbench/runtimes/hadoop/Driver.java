@@ -51,6 +51,7 @@ public class Driver {
       case "seq_write": return FileVerbs.seqWrite(conf, a[0], a[1], a[2], a[3]);
       case "seq_read": return FileVerbs.seqRead(conf, a[0], a[1]);
       case "job": return JobRunner.run(conf, a[0], a[1], a[2], cluster);
+      case "time_pass": return Passes.time(conf, a[0], a[1], a[2]);
       default: throw new IllegalArgumentException("unknown verb " + words.get(0));
     }
   }

@@ -68,14 +68,25 @@ class JobRunner {
     System.gc(); // the last job's garbage is not this job's cost
     double cpu = cpuSeconds();
     long start = System.nanoTime();
-    if (!job.waitForCompletion(false)) {
-      throw new IOException("the job failed");
-    }
+    boolean succeeded = job.waitForCompletion(false);
     Map<String, Object> run = new LinkedHashMap<>();
     run.put("wall_seconds", (System.nanoTime() - start) / 1e9);
     run.put("cpu_seconds", cpuSeconds() - cpu);
+    awaitLocalRunner();
+    if (!succeeded) {
+      throw new IOException("the job failed");
+    }
     run.put("counters", counters(job));
     return run;
+  }
+
+  /** It cleans up, and logs why a job failed, only after it has reported the job's end. */
+  static void awaitLocalRunner() throws InterruptedException {
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (thread.getClass().getName().endsWith("LocalJobRunner$Job")) {
+        thread.join();
+      }
+    }
   }
 
   static Map<String, Long> counters(Job job) throws IOException {

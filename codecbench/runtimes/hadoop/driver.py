@@ -99,7 +99,8 @@ class Hadoop:
 
     def label(self, properties: Properties = None) -> str:
         """The runtime's name and version, and any stand-in that these properties would use."""
-        stands_in = any(value in self._stand_ins for value in (properties or {}).values())
+        values = ",".join(map(str, (properties or {}).values()))
+        stands_in = any(wanted in values for wanted in self._stand_ins)
         return f"Hadoop {self.version}" + (", aircompressor for hadoop-lzo" if stands_in else "")
 
     def compress(
@@ -140,7 +141,11 @@ class Hadoop:
         **options: object,
     ) -> JobRun:
         """Run the twin of a built-in job. `options` are its own, such as `combiner=True`."""
-        own = {f"codecbench.{key}": value for key, value in options.items() if value is not None}
+        own = {
+            f"codecbench.{key}": _hex(str(value)) if key in ("delimiter", "pattern") else value
+            for key, value in options.items()
+            if value is not None
+        }
         settings = {**(properties or {}), **own}
         return JobRun(**self.ask("job", name, Path(source), Path(output), properties=settings))
 
@@ -163,11 +168,10 @@ class Hadoop:
         raise HadoopError(f"Hadoop's JVM stopped: {self._log.read_text(errors='replace')[-600:]}")
 
     def _encode(self, word: object) -> bytes:
-        """Hexadecimal, so that any text is one word."""
         if isinstance(word, Path):
             word = word.absolute()
         text = str(word).lower() if isinstance(word, bool) else str(word)
-        return os.fsencode(self._stand_ins.get(text, text)).hex().encode()
+        return _hex(self._stand_ins.get(text, text)).encode()
 
     def _logged_cause(self) -> str:
         """The local runner tells only its log why a task failed."""
@@ -183,3 +187,8 @@ class Hadoop:
         except subprocess.TimeoutExpired:
             self._jvm.kill()
             self._jvm.communicate()
+
+
+def _hex(text: str) -> str:
+    """Any text as one word, which passes through a pipe or job.xml unchanged."""
+    return text.encode(errors="surrogateescape").hex()

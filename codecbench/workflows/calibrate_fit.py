@@ -1,0 +1,65 @@
+"""From measured passes and jobs to a runtime's costs, whichever runtime it is."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from codecbench.results.calibration import Cost, JobCost
+
+
+class Pass(NamedTuple):
+    """Some records written once, or read once."""
+
+    library_seconds: float  # the codec's library alone, on the same bytes; 0 with no codec
+    raw_bytes: int
+    records: int
+    seconds: float  # the runtime's CPU time, all told
+
+
+class JobSample(NamedTuple):
+    """A whole job with no codec. The fields follow JobCost's."""
+
+    input_bytes: int
+    shuffle_bytes: int  # framed, after any combiner
+    shuffle_records: int  # as emitted, since all of them are sorted
+    output_bytes: int
+    tasks: int
+    seconds: float
+
+
+def fit_cost(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
+    """What the codec adds. Either side is fitted alone, where no term can be negative.
+
+    The difference can be: a fast codec spares the runtime a checksum and a write for each field.
+    """
+    factor, per_byte, per_record = _fit(with_codec) - _fit(without)
+    return Cost(_round(factor), _round(per_byte * 1e9), _round(per_record * 1e9))
+
+
+def fit_job(samples: Sequence[JobSample]) -> JobCost:
+    return JobCost(*map(_round, _fit(samples) * [1e9, 1e9, 1e9, 1e9, 1e3]))
+
+
+def _fit(rows: Sequence[Sequence[float]]) -> np.ndarray:
+    """Non-negative weights of the other columns that give the last with least relative error.
+
+    With so few columns, trying every subset of them is exact and instant.
+    """
+    table = np.array(rows, dtype=float)
+    terms = table[:, :-1] / np.maximum(table[:, -1:], 1e-6)
+    scale = np.maximum(terms.max(axis=0), 1e-12)
+    columns = range(terms.shape[1])
+    candidates = [np.zeros(len(columns))]
+    for subset in (list(c) for size in columns for c in combinations(columns, size + 1)):
+        weights = np.zeros(len(columns))
+        weights[subset] = np.linalg.lstsq((terms / scale)[:, subset], np.ones(len(terms)))[0]
+        if (weights >= 0).all():
+            candidates.append(weights / scale)
+    return min(candidates, key=lambda weights: float(np.square(terms @ weights - 1).sum()))
+
+
+def _round(value: float) -> float:
+    """Three figures are more than the measuring gives."""
+    return round(float(f"{value:.3g}"), 3)
