@@ -14,7 +14,7 @@ from zlib_ng.zlib_ng import adler32, crc32
 from codecbench.codecs.base import Block, Encoder, Implementation, Seekable
 from codecbench.codecs.blocks import END, LENGTHS, BadChunk
 from codecbench.codecs.lzo import LZO_PACKAGE, LzoDeflate
-from codecbench.codecs.parallel import batched, in_order
+from codecbench.codecs.parallel import in_batches
 from codecbench.codecs.source import Bytes, Quirk, Source
 from codecbench.units import MiB
 
@@ -71,8 +71,7 @@ class Lzop(Seekable):
             (partial(self._unpack, source, header, _payload(source, header)), header.raw_size)
             for header in _block_headers(source, _read_file_header(source))
         )
-        for pieces in in_order(batched(blocks), threads):
-            yield from pieces
+        yield from in_batches(blocks, threads)
 
     def read_from(self, source: Source, offset: int) -> Iterator[tuple[int, bytes]]:
         flags = _read_file_header(source)
@@ -117,8 +116,8 @@ def _read_file_header(source: Source) -> int:
     version, _, _, method, _, flags, _, _, _, name_length = struct.unpack(">HHHBBIIIIB", fixed)
     if version < 0x0940 or flags & (_MULTIPART | _FILTER | _RESERVED) or not 1 <= method <= 3:
         raise source.damaged(
-            f"this lzop header (version {version:#x}, method {method}, flags {flags:#x}) is corrupt "
-            "or uses a feature that Hadoop also refuses. Try the lzop tool.",
+            f"this lzop header (version {version:#x}, method {method}, flags {flags:#x}) is "
+            "corrupt or uses a feature that Hadoop also refuses. Try the lzop tool.",
             start,
         )
     covered = fixed + source.take(name_length, what)

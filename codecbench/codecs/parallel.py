@@ -1,11 +1,13 @@
 """Work on several threads, with results in order and a bound on the memory in flight."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from codecbench.errors import CodecbenchError
 from codecbench.units import MiB
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ T = TypeVar("T")
 Job = tuple[Callable[[], T], int]
 """Work, and about how many bytes it holds."""
 
+MOST_THREADS = 256
 _BYTES_IN_FLIGHT = 80 * MiB
 
 
@@ -22,6 +25,12 @@ def default_threads() -> int:
     """One for each core that this process may use, up to the eight that a disk can feed."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, 8)
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise CodecbenchError(f"The number of threads is from 1 to {MOST_THREADS}, not {threads}.")
+    return threads or default_threads()
 
 
 class Pipeline(Generic[T]):
@@ -35,6 +44,10 @@ class Pipeline(Generic[T]):
 
     def submit(self, work: Callable[[], T], weight: int) -> Iterator[T]:
         """Start `work`, and yield the results that must be taken before more can start."""
+        if sys.is_finalizing():  # A file that was never closed is being finished, without threads.
+            yield from self.drain()
+            yield work()
+            return
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor  # small files never need it
 
@@ -103,8 +116,16 @@ def ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
         pipeline.close()
 
 
+def in_batches(jobs: Iterable[Job[T]], threads: int) -> Iterator[T]:
+    """As `in_order`, for jobs so small that only a megabyte of them is worth handing over."""
+    if threads == 1:
+        yield from (work() for work, _ in jobs)
+        return
+    for results in in_order(batched(jobs), threads):
+        yield from results
+
+
 def batched(jobs: Iterable[Job[T]]) -> Iterator[Job[list[T]]]:
-    """Small jobs gathered into ones of about a megabyte, which are worth handing to a thread."""
     batch, total = list[Callable[[], T]](), 0
     try:
         for work, weight in jobs:

@@ -148,7 +148,10 @@ class Source:
             return
         parts: list[Bytes] = [self._held[self._at :]] if self._unread else []
         missing = size - self._unread
-        while missing > 0 and (more := self._read(max(missing, self._read_size))):
+        exact = size >= _LARGEST_READ // 2  # then nothing is left over, to be copied next time
+        while missing > 0 and (
+            more := self._read(missing if exact else max(missing, self._read_size))
+        ):
             parts.append(more)
             missing -= len(more)
             self._read_size = min(4 * self._read_size, _LARGEST_READ)

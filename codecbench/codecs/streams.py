@@ -72,7 +72,9 @@ class Writer(io.BufferedIOBase):
             self._partial += view
             return size
         # The caller may reuse a mutable buffer while our threads are still at work on it.
-        view = memoryview(data if isinstance(data, bytes) else view.tobytes())
+        view = memoryview(
+            view if view.contiguous and isinstance(view.obj, bytes) else bytes(view)
+        ).cast("B")
         try:
             if self._partial:
                 self._partial += view[:room]
@@ -95,11 +97,16 @@ class Writer(io.BufferedIOBase):
                 self._pack(memoryview(self._partial), self._threaded and bool(self._before))
             self._join(self._pipeline.drain())
             self._store(self._encoder.finish(self._size))
-        finally:
+        except BaseException:
             self.abandon()
+            raise
+        self._release()
 
     def abandon(self) -> None:
         """Close without ending the stream."""
+        self._release()
+
+    def _release(self) -> None:
         self._pipeline.close()
         super().close()
 
@@ -130,7 +137,8 @@ def write_all(sink: IO[bytes] | io.IOBase, data: Bytes) -> None:
 
 
 class _Pieces(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
+    def __init__(self, pieces: Iterator[bytes], name: str) -> None:
+        self.name = name
         self._pieces, self._held, self._position = pieces, memoryview(b""), 0
         self._failure: BaseException | None = None
 
@@ -171,6 +179,6 @@ class _Pieces(io.RawIOBase):
             raise
 
 
-def reader_of(pieces: Iterator[bytes]) -> io.BufferedReader:
+def reader_of(pieces: Iterator[bytes], name: str = "") -> io.BufferedReader:
     """A binary file that reads `pieces`, and closes them when it is closed."""
-    return io.BufferedReader(_Pieces(pieces), 64 * KiB)
+    return io.BufferedReader(_Pieces(pieces, name), 64 * KiB)

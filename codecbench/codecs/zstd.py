@@ -9,7 +9,7 @@ import zstandard
 
 from codecbench.codecs.base import HADOOP_PACKAGE, Block, Encoder, Seekable
 from codecbench.codecs.members import SerialEncoder
-from codecbench.codecs.parallel import Job, batched, in_order
+from codecbench.codecs.parallel import Job, in_batches
 from codecbench.codecs.source import Bytes, Source
 from codecbench.codecs.zstd_frames import Frame, check_window, frame_body, frames
 from codecbench.units import MiB
@@ -60,8 +60,7 @@ class Zstd(Seekable):
                 yield partial(self._unpack, source, frame, stored), frame.raw_size
 
         while True:
-            for pieces in in_order(batched(small_frames()), threads):
-                yield from pieces
+            yield from in_batches(small_frames(), threads)
             if not large:
                 return
             yield from self._stream(source, large.pop())

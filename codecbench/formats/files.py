@@ -1,0 +1,223 @@
+"""codecbench.open: one front door, shaped like the built-in open."""
+
+import builtins
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import IO, Any, Literal, TextIO, overload
+
+from codecbench.codecs import Codec, Source, codec_for, get_codec
+from codecbench.codecs.parallel import thread_count
+from codecbench.codecs.source import MAX_WINDOW
+from codecbench.codecs.streams import Writer, reader_of
+from codecbench.errors import CodecbenchError
+from codecbench.formats.reading import content, format_to_read
+from codecbench.formats.storage import is_url, local_path, open_stored, redact
+from codecbench.outputs import StrPath, staged
+
+File = StrPath | IO[bytes] | io.IOBase
+"""A path, a URL, or a binary file that its owner will close."""
+
+
+@overload
+def open(
+    file: File,
+    mode: Literal["r", "w", "x", "a", "rt", "wt", "xt", "at"] = "r",
+    *,
+    codec: str | Codec | None = None,
+    threads: int | None = None,
+    max_window: int = MAX_WINDOW,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+) -> TextIO: ...
+@overload
+def open(
+    file: File,
+    mode: Literal["rb"],
+    *,
+    codec: str | Codec | None = None,
+    threads: int | None = None,
+    max_window: int = MAX_WINDOW,
+) -> io.BufferedReader: ...
+@overload
+def open(
+    file: File,
+    mode: Literal["wb", "xb", "ab"],
+    *,
+    codec: str | Codec | None = None,
+    threads: int | None = None,
+) -> io.BufferedIOBase: ...
+def open(
+    file: File,
+    mode: str = "r",
+    *,
+    codec: str | Codec | None = None,
+    threads: int | None = None,
+    max_window: int = MAX_WINDOW,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+) -> TextIO | io.BufferedIOBase:
+    """Open a file through the codec that its extension names, or through `codec`.
+
+    Text is UTF-8 unless `encoding` says otherwise. Reading gives all of the data or raises
+    DamagedData. A file that is written takes its name when it is closed, and not at all if an
+    exception leaves its `with` block.
+    """
+    action, binary = mode.strip("bt"), "b" in mode
+    if action not in ("r", "w", "x", "a") or len(mode) > 2:
+        raise ValueError(f"invalid mode: {mode!r}. Use r, w, x or a, with b for binary.")
+    if binary and (encoding, errors, newline) != (None, None, None):
+        raise ValueError("binary mode takes no encoding, errors or newline")
+    encoding = encoding or "utf-8"
+    if not binary:
+        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # fails before a file is touched
+    stream: Any
+    if action == "r":
+        stream = _open_to_read(file, codec, thread_count(threads), max_window)
+    else:
+        stream = _open_to_write(file, action, codec, thread_count(threads))
+    text = io.TextIOWrapper if action == "r" else _TextWriter
+    return stream if binary else text(stream, encoding, errors, newline)
+
+
+@contextmanager
+def source_of(file: File, max_window: int = MAX_WINDOW) -> Iterator[Source]:
+    """The stored bytes of `file`."""
+    if isinstance(file, str | os.PathLike):
+        with open_stored(file) as stream:
+            yield Source(stream, name_of(file), max_window=max_window)
+    elif isinstance(file, io.TextIOBase):
+        raise TypeError("the file must be open in binary mode")
+    else:
+        yield Source(file, name_of(file), max_window=max_window)
+
+
+@contextmanager
+def sink_of(
+    file: File, *, overwrite: bool, permissions: int = 0o666
+) -> Iterator[IO[bytes] | io.IOBase]:
+    """Somewhere to store bytes. A regular file appears only if the block succeeds."""
+    if not isinstance(file, str | os.PathLike):
+        yield file
+        file.flush()
+        return
+    path = writable_path(file)
+    if is_stream(path):
+        with builtins.open(path, "wb") as sink:
+            yield sink
+        return
+    if os.path.isdir(path):
+        raise CodecbenchError(f"{path} is a folder. Name a file.")
+    if overwrite and os.path.exists(path):
+        path, permissions = os.path.realpath(path), permissions & os.stat(path).st_mode
+    opener = partial(os.open, mode=permissions)
+    with (
+        staged(path, overwrite=overwrite) as scratch,
+        builtins.open(scratch, "xb", opener=opener) as sink,
+    ):
+        yield sink
+
+
+def writable_path(path: StrPath) -> str:
+    if is_url(path):
+        raise CodecbenchError(
+            f"{redact(path)}: only local paths can be written. Write there, then copy it over."
+        )
+    return local_path(path)
+
+
+def is_stream(path: StrPath) -> bool:
+    """Whether `path` is a pipe or a device, such as /dev/stdout."""
+    standard = os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+    return standard or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
+
+
+def name_of(file: File) -> str:
+    """What to call `file` in a message."""
+    name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", "")
+    return redact(name) if isinstance(name, str | os.PathLike) else ""
+
+
+def _open_to_read(
+    file: File, codec: str | Codec | None, threads: int, max_window: int
+) -> io.BufferedReader:
+    def pieces() -> Iterator[bytes]:
+        with source_of(file, max_window) as source:
+            format = format_to_read(source, codec)
+            yield b""
+            yield from content(source, format, threads)
+
+    opened = pieces()
+    next(opened)  # A missing file fails now, and closing the reader closes the file.
+    return reader_of(opened, name_of(file))
+
+
+def _open_to_write(file: File, action: str, spec: str | Codec | None, threads: int) -> Writer:
+    codec = get_codec(spec or codec_for(name_of(file)) or "none")
+    with ExitStack() as stack:
+        if action == "x" and isinstance(file, str | os.PathLike) and os.path.lexists(file):
+            raise FileExistsError(17, os.strerror(17), os.fspath(file))
+        sink = stack.enter_context(sink_of(file, overwrite=action != "x"))
+        writer = _FileWriter(sink, codec, threads, name_of(file), stack.pop_all())
+    if action == "a" and isinstance(file, str | os.PathLike) and os.path.isfile(file):
+        # Hadoop drops what is joined to some streams, so the old data goes into the new one.
+        try:
+            with source_of(file) as source:
+                format = format_to_read(source, codec)
+                with closing(reader_of(format.decode(source, threads))) as old:
+                    writer.writelines(iter(partial(old.read, writer.piece_size), b""))
+        except BaseException:
+            writer.abandon()
+            raise
+    return writer
+
+
+class _Abandoned(Exception):
+    """Thrown into a sink to discard it."""
+
+
+class _FileWriter(Writer):
+    """A writer that owns its sink, and keeps it only if the stream is ended."""
+
+    def __init__(
+        self, sink: IO[bytes] | io.IOBase, codec: Codec, threads: int, name: str, owned: ExitStack
+    ) -> None:
+        self.name, self._owned = name, owned
+        super().__init__(sink, codec.encoder(), threads)
+
+    def close(self) -> None:
+        super().close()
+        self._owned.close()
+
+    def abandon(self) -> None:
+        super().abandon()
+        self._owned.__exit__(_Abandoned, _Abandoned(), None)
+
+    def __del__(self) -> None:
+        if _crashing():
+            self.abandon()
+        self.close()
+
+
+class _TextWriter(io.TextIOWrapper):
+    buffer: Any
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind:
+            self.buffer.abandon()
+        self.close()
+
+    def __del__(self) -> None:
+        if _crashing():
+            self.buffer.abandon()
+        self.close()
+
+
+def _crashing() -> bool:
+    """Whether Python is ending on an exception, such as Ctrl-C, that nothing caught."""
+    return sys.is_finalizing() and hasattr(sys, "last_value")

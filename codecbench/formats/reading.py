@@ -1,0 +1,57 @@
+"""From stored bytes to their content, by the file's name and by what it really holds."""
+
+import warnings
+from collections.abc import Iterator
+
+from codecbench.codecs import Codec, Source, get_codec
+from codecbench.codecs.parallel import ahead
+from codecbench.codecs.registry import BUILT_IN
+from codecbench.errors import CodecbenchWarning
+from codecbench.formats.recognise import FORMATS, Format, codec_named_by, is_text, recognise
+
+
+def format_to_read(source: Source, codec: str | Codec | None = None) -> Format:
+    """How to read `source`. `codec` stands in for its extension, or names a look-alike.
+
+    Content that is plainly in another format wins over the name, with a warning if the two have
+    nothing in common. Content that fits no format is left to the named codec, which will say where
+    it is damaged.
+    """
+    if isinstance(codec, str) and (format := FORMATS.get(codec.lower())) and format.lookalike:
+        return format
+    named = get_codec(codec) if codec else codec_named_by(source)
+    if named and named.name == "none":
+        return FORMATS["plain"]
+    if named and type(named) not in BUILT_IN:
+        return Format(named.name, named.name, named.name, named.decode)
+    found = recognise(source, named)
+    if not named or found.codec == named.name:
+        return found
+    where = source.name or "The input"
+    claim = f"was said to be {named.name}" if codec else f"is named as {named.name}"
+    if found.name == "empty":
+        _warn(f"{where} {claim} but has 0 bytes, so no records.")
+    elif found.name != "plain":
+        _warn(f"{where} {claim} but holds {found.title}, and is read as that.")
+    elif is_text(source.peek(512)):
+        raise source.damaged(
+            f"this {claim} but looks like plain text. Rename it, or read it with --codec none."
+        )
+    else:
+        return Format(named.name, named.name, named.name)
+    return found
+
+
+def content(source: Source, format: Format, threads: int) -> Iterator[bytes]:
+    """The data inside the compression, and for a SequenceFile, its records as lines."""
+    if format.name == "sequencefile":
+        from codecbench.formats.sequencefile import text_pieces
+
+        return text_pieces(source, threads)
+    pieces = format.decode(source, threads)
+    # A thread that waits on a pipe cannot be stopped, so only files are read ahead.
+    return ahead(pieces) if threads > 1 and format.codec and source.seekable() else pieces
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, CodecbenchWarning, stacklevel=3)
