@@ -15,7 +15,7 @@ from codecbench.units import KiB, MiB
 
 ATTEMPTS = 4
 FIRST_PAUSE = 0.1  # seconds; it doubles
-SMALLEST_FETCH = 16 * KiB
+SMALLEST_FETCH = 32 * KiB
 LARGEST_READ_AHEAD = 16 * MiB
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)(?:::[a-z0-9+]+)*://", re.IGNORECASE)
@@ -93,7 +93,7 @@ def remote_errors(url: str) -> Iterator[None]:
 class _RemoteFile(io.BufferedIOBase):
     """Fetches the ranges that are asked for, and tries again if one arrives short.
 
-    It reads ahead by at most an eighth of what has been read in a row, so that sampling fetches
+    It reads ahead by at most a quarter of what has been read in a row, so that sampling fetches
     little and a long scan makes few requests.
     """
 
@@ -129,7 +129,7 @@ class _RemoteFile(io.BufferedIOBase):
         if not self._held_start <= start <= held_end:
             self._held, self._run_start, self._held_start, held_end = b"", start, start, start
         if end > held_end:
-            ahead = min((start - self._run_start) // 8, LARGEST_READ_AHEAD)
+            ahead = min((start - self._run_start) // 4, LARGEST_READ_AHEAD)
             stop = min(max(end, held_end + ahead, held_end + SMALLEST_FETCH), self._size)
             self._held = self._held[start - self._held_start :] + self._fetch(held_end, stop)
             self._held_start = start
