@@ -1,11 +1,12 @@
 """codecbench.open: one front door, shaped like the built-in open."""
 
 import builtins
+import errno
 import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, Any, Literal, TextIO, overload
 
@@ -14,7 +15,7 @@ from codecbench.codecs.parallel import thread_count
 from codecbench.codecs.source import MAX_WINDOW
 from codecbench.codecs.streams import Writer, reader_of
 from codecbench.errors import CodecbenchError
-from codecbench.formats.reading import content, format_to_read
+from codecbench.formats.reading import content, copy, format_to_read
 from codecbench.formats.storage import is_url, local_path, open_stored, redact
 from codecbench.outputs import StrPath, staged
 
@@ -161,16 +162,14 @@ def _open_to_write(file: File, action: str, spec: str | Codec | None, threads: i
     codec = get_codec(spec or codec_for(name_of(file)) or "none")
     with ExitStack() as stack:
         if action == "x" and isinstance(file, str | os.PathLike) and os.path.lexists(file):
-            raise FileExistsError(17, os.strerror(17), os.fspath(file))
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(file))
         sink = stack.enter_context(sink_of(file, overwrite=action != "x"))
         writer = _FileWriter(sink, codec, threads, name_of(file), stack.pop_all())
     if action == "a" and isinstance(file, str | os.PathLike) and os.path.isfile(file):
         # Hadoop drops what is joined to some streams, so the old data goes into the new one.
         try:
             with source_of(file) as source:
-                format = format_to_read(source, codec)
-                with closing(reader_of(format.decode(source, threads))) as old:
-                    writer.writelines(iter(partial(old.read, writer.piece_size), b""))
+                copy(format_to_read(source, codec).decode(source, threads), writer)
         except BaseException:
             writer.abandon()
             raise

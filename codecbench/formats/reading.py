@@ -1,11 +1,14 @@
 """From stored bytes to their content, by the file's name and by what it really holds."""
 
+import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from typing import IO
 
 from codecbench.codecs import Codec, Source, get_codec
 from codecbench.codecs.parallel import ahead
 from codecbench.codecs.registry import BUILT_IN
+from codecbench.codecs.streams import write_all
 from codecbench.errors import CodecbenchWarning
 from codecbench.formats.recognise import FORMATS, Format, codec_named_by, is_text, recognise
 
@@ -51,6 +54,16 @@ def content(source: Source, format: Format, threads: int) -> Iterator[bytes]:
     pieces = format.decode(source, threads)
     # A thread that waits on a pipe cannot be stopped, so only files are read ahead.
     return ahead(pieces) if threads > 1 and format.codec and source.seekable() else pieces
+
+
+def copy(pieces: Iterator[bytes] | Iterator[memoryview], sink: IO[bytes] | io.IOBase) -> None:
+    """Write every piece. If that fails, the threads that make them stop before their file closes."""
+    try:
+        for piece in pieces:
+            write_all(sink, piece)
+    finally:
+        if isinstance(pieces, Generator):
+            pieces.close()
 
 
 def _warn(message: str) -> None:
