@@ -26,7 +26,7 @@ def shift_estimate(
     before: Sequence[float], after: Sequence[float], low_risk: float, high_risk: float
 ) -> Estimate:
     """How far `after` lies above `before` (Hodges-Lehmann), by the Mann-Whitney test."""
-    before, after = _thinned(before), _thinned(after)
+    before, after = thinned(before), thinned(after)
     differences = sorted(new - old for old in before for new in after)
     spread = math.sqrt(len(differences) * (len(before) + len(after) + 1) / 12)
     # In the tails, where it is used, the normal approximation errs towards wider bounds.
@@ -55,7 +55,7 @@ def _sign_rank(count: int, risk: float) -> int:
     return rank
 
 
-def _thinned(samples: Sequence[float]) -> list[float]:
+def thinned(samples: Sequence[float]) -> list[float]:
     """Evenly spaced quantiles: the same shape, with wider bounds."""
     ordered = sorted(samples)
     count = min(len(ordered), MOST_SAMPLES)

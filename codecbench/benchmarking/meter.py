@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from codecbench.benchmarking.memory import peak_memory_of, settle_allocator
 from codecbench.benchmarking.subjects import Subject
-from codecbench.benchmarking.timing import Clocks, short_reference, time_calls
+from codecbench.benchmarking.timing import Clocks, time_calls, time_reference
 from codecbench.errors import CodecbenchError
 from codecbench.results.bench import Facts, Measurement, Round
 
@@ -50,10 +50,7 @@ class Meter:
             self._subject.verify()
         except Exception as error:
             return _describe(error)
-        if not self._reference:
-            return Round(cpu, wall)
-        short_reference()
-        return Round(cpu, wall, time_calls(short_reference, 1, self._clocks)[0])
+        return Round(cpu, wall, time_reference(self._clocks) if self._reference else None)
 
     def _time_phases(self, seconds: float) -> tuple[dict[str, float], dict[str, float]]:
         cpu, wall = {}, {}

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 
 from codecbench.benchmarking.gate import LOOKS, judge
@@ -37,12 +38,13 @@ def measure_in_pairs(
     measured: dict[str, list[Measurement]] = {}
     spent = 0.0
     for look in range(1, LOOKS + 1):
-        with processes() as probes_for:
+        with ThreadPoolExecutor(2) as both, processes() as probes_for:
             running = []
             for done, case in enumerate(cases):
                 progress(f"Verifying {case.name}", done, len(cases))
                 probes = probes_for(case)
-                sides = [Measurement(case, probe.first_pass()) for probe in probes]
+                facts = both.map(lambda probe: probe.first_pass(), probes)  # each may compile
+                sides = [Measurement(case, side) for side in facts]
                 for kept, side in zip(measured.setdefault(case.name, sides), sides, strict=True):
                     if side.facts.failure:
                         record(kept, side.facts.failure)

@@ -62,9 +62,15 @@ def time_calls(work: Callable[[], object], calls: int, clocks: Clocks) -> tuple[
     return (cpu_end - cpu_start) / calls, (wall_end - wall_start) / calls
 
 
-def short_reference() -> None:
-    """A cut of the reference workload that is brief enough to time beside every sample."""
-    zlib.decompress(zlib.compress(_reference_text()[: 32 * 1024], 6))
+def time_reference(clocks: Clocks) -> float:
+    """CPU time of a cut of the reference workload, brief enough to take beside every sample."""
+    text = _reference_text()[: 32 * 1024]
+
+    def work() -> None:
+        zlib.decompress(zlib.compress(text, 6))
+
+    work()
+    return time_calls(work, 1, clocks)[0]
 
 
 def reference_seconds(clock: Clock = time.thread_time) -> float:

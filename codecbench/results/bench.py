@@ -4,10 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from codecbench.codecs import Implementation
 from codecbench.results.base import Result
 from codecbench.units import KiB, MiB
-
-Implementation = Literal["cluster", "fastest"]
 
 
 class Job(Struct, frozen=True):
@@ -93,7 +92,7 @@ class Dataset(Struct, frozen=True):
 class Selection(Struct, frozen=True):
     """What was asked for, so that a check can ask for it again."""
 
-    suite: str | None = None
+    suite: str = ""
     paths: list[str] = []
     codecs: list[str] = []
     size: int | None = None

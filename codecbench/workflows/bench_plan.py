@@ -1,0 +1,61 @@
+"""From a suite to what will be measured: its cases, and its datasets in memory."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from codecbench.benchmarking.inputs import load_dataset
+from codecbench.benchmarking.subjects import Data
+from codecbench.benchmarking.suite import blame, load_suite
+from codecbench.errors import CodecbenchError
+from codecbench.formats.storage import redact
+from codecbench.results.bench import BenchResult, Case, Dataset, Selection
+
+
+class Plan(NamedTuple):
+    selection: Selection
+    budget: float  # 0 times nothing
+    cases: list[Case]
+    datasets: list[Dataset]
+    data: dict[str, Data]
+    notes: list[str]
+
+    def new_result(self) -> BenchResult:
+        return BenchResult(selection=self.selection, datasets=self.datasets, notes=list(self.notes))
+
+    def only(self, case: Case) -> "Plan":
+        """One case, with its data and its share of the budget."""
+        data = {case.dataset: self.data[case.dataset]}
+        return self._replace(budget=self.budget / len(self.cases), cases=[case], data=data)
+
+
+def plan_for(selection: Selection, budget: float | None = None) -> Plan:
+    suite = load_suite(selection)
+    datasets, data = [], {}
+    for entry in suite.datasets:
+        with blame("" if selection.paths else f"{suite.source}, dataset {entry.name}"):
+            dataset, data[entry.name] = load_dataset(entry)
+        datasets.append(dataset)
+    cases, notes = [], list(suite.notes)
+    for case in suite.cases:
+        if data[case.dataset].parquet and (reason := _not_for_parquet(case)):
+            notes.append(f"{case.name} is left out. {reason}")
+        else:
+            cases.append(case)
+    if not cases:
+        raise CodecbenchError(notes[-1])
+    selection = replace(selection, paths=[redact(path) for path in selection.paths])
+    budget = suite.budget if budget is None else budget
+    return Plan(selection, float(budget), cases, datasets, data, list(dict.fromkeys(notes)))
+
+
+def _not_for_parquet(case: Case) -> str | None:
+    from codecbench.formats.parquet_codecs import page_coder
+
+    if case.parallel or case.block_bytes or case.implementation != "cluster":
+        return "Parquet is measured page by page, as Spark writes it."
+    try:
+        page_coder(case.codec)
+    except CodecbenchError:
+        return f"Spark cannot write Parquet with {case.codec}."
+    return None
