@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from codecbench.errors import CodecbenchError, NotInstalled
-from codecbench.outputs import StrPath
+from codecbench.outputs import StrPath, write_whole
 from codecbench.units import KiB, MiB
 
 ATTEMPTS = 4
@@ -51,6 +51,18 @@ def open_stored(path: StrPath, size: int | None = None) -> BinaryIO:
     if not is_url(path):
         return open(local_path(path), "rb")
     return _RemoteFile(os.fspath(path), size)  # type: ignore[return-value]
+
+
+def replace_stored(path: str, content: bytes) -> None:
+    """Write a small file, which appears whole or not at all."""
+    if not is_url(path):
+        write_whole(path, content, overwrite=True)
+        return
+    system, final = file_system(path)
+    scratch = f"{final.rpartition('/')[0]}/.{os.urandom(8).hex()}.tmp"
+    with remote_errors(path):
+        system.pipe_file(scratch, content)
+        system.mv(scratch, final)
 
 
 def file_system(url: str) -> tuple[Any, str]:
