@@ -8,6 +8,8 @@ from hypothesis import settings
 
 from codecbench.cli.main import cli
 
+pytest_plugins = ["tests.hadoop", "tests.parquet"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
