@@ -1,0 +1,1 @@
+"""The local engine, wired to our datasets, codecs and Hadoop's settings."""
