@@ -3,13 +3,13 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from codecbench.codecs import Implementation, get_codec
@@ -53,7 +53,7 @@ class Group(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class CaseGroup(Group, kw_only=True):
-    block_sizes: list[Size] = []
+    block_sizes: list[Size] = field(default_factory=list)
     threads: Annotated[list[Threads], Meta(min_length=1)] | None = None
     implementations: Strings | None = None
 
@@ -62,7 +62,7 @@ class ShuffleGroup(Group, kw_only=True):
     job: str = "wordcount"
     name: str = ""
     combiner: bool = False
-    settings: dict[str, str | int | float | bool] = {}
+    settings: dict[str, Any] = field(default_factory=dict)
 
 
 class SuiteFile(Struct, forbid_unknown_fields=True):
@@ -93,8 +93,8 @@ def load_suite(selection: Selection) -> Suite:
     groups |= {f"{path}, key shuffles[{i}]": g for i, g in enumerate(file.shuffles)}
     if selection.codecs:
         groups = {"": CaseGroup(codecs=selection.codecs)}
-    if paths := list(dict.fromkeys(selection.paths)):
-        datasets = [DatasetEntry(redact(p).rstrip("/") or "/", paths=[p]) for p in paths]
+    if paths := {redact(path).rstrip("/") or "/": path for path in selection.paths}:
+        datasets = [DatasetEntry(name, paths=[given]) for name, given in paths.items()]
         groups = {key: replace(group, datasets=None) for key, group in groups.items()}
     if selection.size:
         datasets = [replace(entry, size=Size(selection.size)) for entry in datasets]
@@ -139,8 +139,7 @@ def expand_levels(spec: str) -> list[str]:
         first, last = sorted((int(match[1]), int(match[2] or match[1])))
         if last - first > MOST_CASES:
             raise CodecbenchError(f"{spec!r} spans more levels than any codec has.")
-        # A range from negative to positive levels passes over 0, which only means "the default".
-        specs += [f"{name}:{n}" for n in range(first, last + 1) if n or not first < 0 < last]
+        specs += [f"{name}:{level}" for level in range(first, last + 1)]
     return specs
 
 
@@ -233,12 +232,17 @@ def _expand(
 
 
 def _job(group: ShuffleGroup) -> tuple[Job, str]:
-    settings = {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for key, value in group.settings.items()
-    }
-    job = Job(group.job.strip().lower(), group.combiner, settings)
+    job = Job(group.job.strip().lower(), group.combiner, dict(_properties(group.settings)))
     return job, group.name.strip() or job.name + "+combiner" * job.combiner
+
+
+def _properties(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """TOML reads an unquoted `mapreduce.job.reduces` as tables within tables."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _properties(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _choose(given: str, known: Sequence[Name], what: str) -> Name:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from codecbench.codecs import Implementation
 from codecbench.results.base import Result
@@ -98,10 +98,10 @@ class Selection(Struct, frozen=True):
     size: int | None = None
 
 
-class BenchResult(Result, tag="bench"):
+class BenchResult(Result, tag="bench", kw_only=True):
     selection: Selection = Selection()
     reference: str = ""  # names the reference workload: timings compare only under the same one
     complete: bool = False
-    datasets: list[Dataset] = []
-    cases: list[Measurement] = []
-    notes: list[str] = []
+    datasets: list[Dataset] = field(default_factory=list)
+    cases: list[Measurement] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
