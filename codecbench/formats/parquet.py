@@ -1,17 +1,26 @@
-"""Parquet: what a file's footer says."""
+"""Parquet: what a file's footer says, and its rows. Only the rows need pyarrow."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO, NamedTuple
 
 from codecbench.errors import CodecbenchError, DamagedData, NotInstalled
+from codecbench.formats.thrift import Fields, read_struct
 from codecbench.units import KiB, MiB, format_size
 
-FOOTER_LIMIT = 128 * MiB
-# pyarrow's names for codecs, where they are not ours. Its LZ4 is the format's LZ4_RAW.
-_CODECS = {"UNCOMPRESSED": "none", "LZ4_RAW": "lz4", "UNKNOWN": "lz4_hadoop"}
+FOOTER_LIMIT = 32 * MiB
+TABLE_LIMIT = 192 * MiB
+
+# By their numbers in the format. What we call lz4 is its LZ4_RAW.
+_CODECS = dict(enumerate(["none", "snappy", "gzip", "lzo", "brotli", "lz4_hadoop", "zstd", "lz4"]))
+_ENCODINGS = {
+    2: "RLE_DICTIONARY",
+    5: "DELTA_BINARY_PACKED",
+    6: "DELTA_LENGTH_BYTE_ARRAY",
+    7: "DELTA_BYTE_ARRAY",
+    8: "RLE_DICTIONARY",
+    9: "BYTE_STREAM_SPLIT",
+}
 
 
 class Chunk(NamedTuple):
@@ -22,7 +31,8 @@ class Chunk(NamedTuple):
     start: int
     stored_bytes: int
     raw_bytes: int  # encoded, but not compressed
-    encodings: tuple[str, ...]
+    encoding: str  # the one that the writer began with
+    physical_type: int
 
 
 class RowGroup(NamedTuple):
@@ -42,7 +52,6 @@ class RowGroup(NamedTuple):
 class Footer:
     writer: str
     groups: list[RowGroup]
-    metadata: Any  # pyarrow's, so that reading rows need not fetch the footer again
 
     @property
     def rows(self) -> int:
@@ -68,71 +77,77 @@ def read_footer(stream: BinaryIO, name: str) -> Footer:
     stream.seek(max(0, size - 8))
     tail = stream.read(8)
     if tail.endswith(b"PARE"):
-        raise CodecbenchError(f"{name} is encrypted Parquet. Give a decrypted sample.")
+        raise _encrypted(name)
     length = int.from_bytes(tail[:4], "little")
     if not tail.endswith(b"PAR1") or length > size - 12:
         raise DamagedData("no Parquet footer: the file is cut or still being written", size, name)
     start = size - 8 - length
     if length > FOOTER_LIMIT:
-        raise DamagedData(f"the Parquet footer is over {format_size(FOOTER_LIMIT)}", start, name)
+        raise CodecbenchError(
+            f"{name}: the Parquet footer is over {format_size(FOOTER_LIMIT)}. "
+            "Give a file with fewer row groups."
+        )
     stream.seek(start)
-    with reading(name, start) as arrow:
-        metadata = arrow.parquet.read_metadata(arrow.BufferReader(stream.read(length) + tail))
-        groups = [_row_group(metadata.row_group(n)) for n in range(metadata.num_row_groups)]
-    if any(not 0 <= c.start <= c.start + c.stored_bytes <= start for g in groups for c in g.chunks):
-        raise DamagedData("the Parquet footer points outside the file", start, name)
-    return Footer(metadata.created_by or "", groups, metadata)
+    try:
+        footer, _ = read_struct(stream.read(length))
+        if 8 in footer:
+            raise _encrypted(name)
+        groups = [_row_group(group, start) for group in footer[4]]
+        return Footer(footer.get(6, b"").decode(errors="replace"), groups)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise DamagedData("unreadable Parquet (the footer is corrupt)", start, name) from None
 
 
 def read_rows(stream: BinaryIO, name: str, footer: Footer, groups: range, rows: int) -> Any:
-    """An Arrow table of about the first `rows` rows of those groups, or of all that fit memory."""
-    batches, room = [], 256 * MiB
-    with reading(name, footer.groups[groups[0]].chunks[0].start) as arrow:
-        file = arrow.parquet.ParquetFile(
-            stream,
-            metadata=footer.metadata,
-            pre_buffer=False,
-            buffer_size=64 * KiB,
-            coerce_int96_timestamp_unit="us",
+    """An Arrow table of about the first `rows` rows of those groups, up to TABLE_LIMIT."""
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise NotInstalled("Reading Parquet", "parquet") from None
+    batches, room = [], TABLE_LIMIT
+    batch_rows = max(1, min(rows, 8192, MiB * footer.rows // footer.raw_bytes))
+    try:
+        file = pyarrow.parquet.ParquetFile(
+            stream, pre_buffer=False, buffer_size=64 * KiB, coerce_int96_timestamp_unit="us"
         )
-        row_bytes = footer.raw_bytes // footer.rows + 1
-        batch_rows = max(1, min(rows, 8192, 4 * MiB // row_bytes))
         for batch in file.iter_batches(batch_rows, list(groups), use_threads=False):
             batches.append(batch)
             rows, room = rows - len(batch), room - batch.nbytes
             if rows <= 0 or room <= 0:
                 break
-        return arrow.Table.from_batches(batches)
-
-
-@contextmanager
-def reading(name: str, offset: int) -> Iterator[Any]:
-    """Yield pyarrow, and name the file in its complaints."""
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise NotInstalled("Reading Parquet", "parquet") from None
-    try:
-        yield pyarrow
-    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        return pyarrow.Table.from_batches(batches)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
         if getattr(error, "errno", None):  # the store failed, and the file may be sound
             raise
-        problem = str(error).partition("\n")[0]
-        raise DamagedData(f"unreadable Parquet ({problem})", offset, name) from None
+        problem, start = str(error).partition("\n")[0], footer.groups[groups[0]].chunks[0].start
+        raise DamagedData(f"unreadable Parquet ({problem})", start, name) from None
 
 
-def _row_group(group: Any) -> RowGroup:
-    return RowGroup(
-        group.num_rows,
-        [
-            Chunk(
-                chunk.path_in_schema,
-                _CODECS.get(chunk.compression, chunk.compression.lower()),
-                chunk.dictionary_page_offset or chunk.data_page_offset,
-                chunk.total_compressed_size,
-                chunk.total_uncompressed_size,
-                chunk.encodings,
-            )
-            for chunk in map(group.column, range(group.num_columns))
-        ],
+def _encrypted(name: str) -> CodecbenchError:
+    return CodecbenchError(f"{name} is encrypted Parquet. Give a decrypted sample.")
+
+
+def _row_group(fields: Fields, end: int) -> RowGroup:
+    group = RowGroup(fields[3], [_chunk(column[3]) for column in fields[1]])
+    inside = all(0 <= c.start <= c.start + c.stored_bytes <= end for c in group.chunks)
+    if (
+        not inside
+        or group.rows < 0
+        or (group.rows and min(group.stored_bytes, group.raw_bytes) < 1)
+    ):
+        raise ValueError
+    return group
+
+
+def _chunk(fields: Fields) -> Chunk:
+    """From a ColumnMetaData."""
+    encodings = [_ENCODINGS[number] for number in fields[2] if number in _ENCODINGS]
+    return Chunk(
+        column=b".".join(fields[3]).decode(errors="replace"),
+        codec=_CODECS[fields[4]],
+        start=fields.get(11) or fields[9],
+        stored_bytes=fields[7],
+        raw_bytes=int(fields[6]),
+        encoding=max(encodings, default="PLAIN"),
+        physical_type=fields[1],
     )

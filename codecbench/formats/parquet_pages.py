@@ -1,14 +1,18 @@
 """Parquet's pages: values that are already encoded, which are all that a codec ever sees."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import BinaryIO, NamedTuple
 
+import cramjam
+
+from codecbench.codecs import get_codec
 from codecbench.errors import DamagedData
-from codecbench.formats.parquet import Chunk, reading
+from codecbench.formats.parquet import Chunk
+from codecbench.formats.thrift import Fields, read_struct
 from codecbench.units import KiB, MiB, format_size
 
-PAGE_LIMIT = 512 * MiB
+PAGE_LIMIT = 256 * MiB
 
 # The Thrift header of a data page: its type, two sizes, perhaps a checksum, then the struct that
 # the type calls for. Stray bytes match it about once in 10^14 places.
@@ -19,6 +23,15 @@ _DATA_PAGE = re.compile(
     )
 )
 _LONGEST_MATCH = 64
+_HEADER_LIMIT = 16 * MiB  # Old writers put whole values in a page's statistics.
+_IN_HADOOP_BLOCKS = {"lz4_hadoop": "lz4", "lzo": "lzo_deflate"}
+_UNPACKERS: dict[str, Callable[[bytes, bytearray], int]] = {
+    "brotli": cramjam.brotli.decompress_into,
+    "gzip": cramjam.gzip.decompress_into,
+    "lz4": lambda data, raw: cramjam.lz4.decompress_block_into(data, raw, len(raw)),
+    "snappy": cramjam.snappy.decompress_raw_into,
+    "zstd": cramjam.zstd.decompress_into,
+}
 _RAW_SIZE, _STORED_SIZE, _VERSION_2 = 2, 3, 8  # fields of PageHeader
 _LEVEL_SIZES, _IS_COMPRESSED = (5, 6), 7  # fields of DataPageHeaderV2
 
@@ -52,7 +65,11 @@ class _Cursor:
         self.held = bytearray()
 
     def fetch(self, size: int) -> None:
-        self.held += self.stream.read(min(size, self.end - self.offset - len(self.held)))
+        size = min(size, self.end - self.offset - len(self.held))
+        data = self.stream.read(size)
+        if len(data) < size:
+            raise self.damaged("the file has shrunk")
+        self.held += data
 
     def take(self, size: int) -> bytes:
         if len(self.held) < size <= self.end - self.offset:
@@ -64,34 +81,17 @@ class _Cursor:
         self.offset += size
         return data
 
-    def varint(self) -> int:
-        value = 0
-        for shift in range(0, 70, 7):
-            byte = self.take(1)[0]
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                return value
-        raise self.damaged("a page header is corrupt")
-
-    def struct(self, depth: int = 0) -> dict[int, Any]:
-        """A struct in Thrift's compact protocol, with the types that page headers use."""
-        fields: dict[int, Any] = {}
-        field = 0
-        while byte := self.take(1)[0]:
-            step, kind = divmod(byte, 16)
-            field = field + step if step else self.varint() >> 1
-            if kind in (1, 2):
-                fields[field] = kind == 1
-            elif kind in (4, 5, 6):
-                number = self.varint()
-                fields[field] = (number >> 1) ^ -(number & 1)
-            elif kind == 8:
-                self.take(self.varint())
-            elif kind == 12 and depth < 4:
-                fields[field] = self.struct(depth + 1)
+    def header(self) -> Fields:
+        while True:
+            try:
+                fields, size = read_struct(self.held)
+            except IndexError:
+                if len(self.held) >= min(_HEADER_LIMIT, self.end - self.offset):
+                    raise ValueError from None
+                self.fetch(max(len(self.held), KiB))
             else:
-                raise self.damaged("a page header is corrupt or encrypted")
-        return fields
+                self.take(size)
+                return fields
 
     def damaged(self, problem: str) -> DamagedData:
         return DamagedData(f"unreadable Parquet ({problem})", self.offset, self.name)
@@ -99,12 +99,12 @@ class _Cursor:
 
 def _page(cursor: _Cursor, codec: str) -> Page:
     start = cursor.offset
-    header = cursor.struct()
     try:
+        header = cursor.header()
         version_2 = header.get(_VERSION_2, {})
         levels = sum(version_2.get(field, 0) for field in _LEVEL_SIZES)
         raw_size, stored_size = header[_RAW_SIZE] - levels, header[_STORED_SIZE] - levels
-    except (AttributeError, KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise cursor.damaged("a page header is corrupt") from None
     if not 0 <= raw_size <= PAGE_LIMIT:
         raise cursor.damaged(f"a page is not between 0 and {format_size(PAGE_LIMIT)}")
@@ -112,17 +112,17 @@ def _page(cursor: _Cursor, codec: str) -> Page:
     fixed_bytes = cursor.offset - start
     data = cursor.take(stored_size)
     if data and codec != "none" and version_2.get(_IS_COMPRESSED, True):
-        with reading(cursor.name, start) as arrow:
-            data = _decompress(arrow, codec, data, raw_size)
+        try:
+            data = _decompress(codec, data, raw_size)
+        except (cramjam.DecompressionError, DamagedData):
+            raise DamagedData(f"a corrupt {codec} page", start, cursor.name) from None
     if len(data) != raw_size:
         raise cursor.damaged("a page is not the size that its header gives")
     return Page(data, fixed_bytes, cursor.offset - start)
 
 
-def _decompress(arrow: Any, codec: str, data: bytes, size: int) -> bytes:
-    if codec in ("lz4_hadoop", "lzo"):
-        from codecbench.codecs import get_codec
-
-        return get_codec("lzo_deflate" if codec == "lzo" else "lz4").decompress(data)
-    raw: bytes = arrow.decompress(data, size, "lz4_raw" if codec == "lz4" else codec, asbytes=True)
-    return raw
+def _decompress(codec: str, data: bytes, size: int) -> bytes:
+    if codec in _IN_HADOOP_BLOCKS:
+        return get_codec(_IN_HADOOP_BLOCKS[codec]).decompress(data)
+    raw = bytearray(size)
+    return bytes(raw[: _UNPACKERS[codec](data, raw)])

@@ -1,16 +1,12 @@
 """Rows from another writer's Parquet, laid out in pages as Spark would lay them out."""
 
+import io
 from typing import Any
 
-from codecbench.formats.parquet import Footer, RowGroup
+from codecbench.formats.parquet import Chunk, Footer, RowGroup, read_footer
 
 PAGE_ROWS = 20_000  # parquet.page.row.count.limit
-_CHOSEN_ENCODINGS = {
-    "BYTE_STREAM_SPLIT",
-    "DELTA_BINARY_PACKED",
-    "DELTA_BYTE_ARRAY",
-    "DELTA_LENGTH_BYTE_ARRAY",
-}
+_INT96, _FIXED = 3, 7  # physical types
 
 
 def has_spark_pages(footer: Footer) -> bool:
@@ -31,11 +27,13 @@ def rewrite(table: Any, source: RowGroup) -> bytes:
     )
     dictionaries, encodings = [], {}
     for chunk, without, leaf in zip(source.chunks, plain, indexed, strict=True):
-        if any("DICTIONARY" in encoding for encoding in chunk.encodings):
-            if leaf.total_uncompressed_size < without.total_uncompressed_size:
-                dictionaries.append(leaf.path_in_schema)
-        elif (own := _CHOSEN_ENCODINGS & set(chunk.encodings)) and leaf.physical_type != "INT96":
-            encodings[leaf.path_in_schema] = min(own)
+        if chunk.encoding == "RLE_DICTIONARY":
+            # The Java writer reckons an INT96 at 16 bytes, and never indexes a fixed-size value.
+            to_beat = without.raw_bytes * {_INT96: 16 / 12, _FIXED: 0}.get(leaf.physical_type, 1)
+            if leaf.raw_bytes < to_beat:
+                dictionaries.append(leaf.column)
+        elif chunk.encoding != "PLAIN" and leaf.physical_type == chunk.physical_type:
+            encodings[leaf.column] = chunk.encoding
     return _write(table, use_dictionary=dictionaries, column_encoding=encodings)
 
 
@@ -70,8 +68,5 @@ def _write(table: Any, **encoding: object) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _leaves(file: bytes) -> list[Any]:
-    import pyarrow.parquet
-
-    group = pyarrow.parquet.read_metadata(pyarrow.BufferReader(file)).row_group(0)
-    return [group.column(index) for index in range(group.num_columns)]
+def _leaves(file: bytes) -> list[Chunk]:
+    return read_footer(io.BytesIO(file), "").groups[0].chunks

@@ -1,27 +1,33 @@
 """Spark's shuffle codecs. Each task writes one such stream for each partition."""
 
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import cramjam
-import lz4.block
 import snappy
-from xxhash import xxh32_intdigest
 
-from codecbench.codecs import get_codec
+from codecbench.codecs import Source, get_codec
 from codecbench.errors import CodecbenchError
+from codecbench.formats.lookalikes import (
+    LZ4_BLOCK,
+    LZ4_BLOCK_HEADER,
+    LZ4_BLOCK_PACKED,
+    LZ4_BLOCK_STORED,
+    XERIAL,
+    lz4_block_checksum,
+    lz4_blocks,
+    snappy_xerial,
+)
 from codecbench.formats.parquet_codecs import Framing, streamed_zstd
-from codecbench.runtimes.spark.settings import LZ4_BLOCK, SNAPPY_BLOCK, size_setting
+from codecbench.runtimes.spark.settings import LZ4_BLOCK_SIZE, SNAPPY_BLOCK_SIZE, size_setting
 from codecbench.units import KiB
 
 NAMES = ("none", "lz4", "snappy", "zstd")
 SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:3", "zstd:6")
 
 _BLOCK = 32 * KiB
-_LZ4_HEADER = struct.Struct("<8sBIII")  # magic, token, packed size, raw size, checksum
-_LZ4_STORED, _LZ4_PACKED, _LZ4_SEED = 0x10, 0x20, 0x9747B28C
-_SNAPPY_HEADER = b"\x82SNAPPY\0" + struct.pack(">II", 1, 1)
+_SNAPPY_HEADER = XERIAL + struct.pack(">II", 1, 1)
 
 
 def shuffle_coder(spec: str, settings: Mapping[str, str] = {}) -> Framing:
@@ -31,11 +37,13 @@ def shuffle_coder(spec: str, settings: Mapping[str, str] = {}) -> Framing:
         case "none":
             return Framing("none", codec.library, bytes, bytes)
         case "lz4":
-            pack = partial(_pack_lz4, size_setting(settings, LZ4_BLOCK, _BLOCK))
-            return Framing("lz4", codec.library, pack, _unpack_lz4)
+            pack = partial(_pack_lz4, size_setting(settings, LZ4_BLOCK_SIZE, _BLOCK))
+            return Framing("lz4", codec.library, pack, partial(_unpack, lz4_blocks))
         case "snappy":
-            pack = partial(_pack_snappy, size_setting(settings, SNAPPY_BLOCK, _BLOCK))
-            return Framing("snappy", get_codec(spec, "cluster").library, pack, _unpack_snappy)
+            pack = partial(_pack_snappy, size_setting(settings, SNAPPY_BLOCK_SIZE, _BLOCK))
+            return Framing(
+                "snappy", get_codec(spec, "cluster").library, pack, partial(_unpack, snappy_xerial)
+            )
     if codec.name == "zstd":
         return streamed_zstd(codec.spec)
     raise CodecbenchError(
@@ -52,29 +60,16 @@ def _pack_lz4(block_size: int, data: bytes) -> bytes:
     parts: list[bytes | memoryview] = []
     for raw in _blocks(data, block_size):
         packed = memoryview(cramjam.lz4.compress_block(raw, store_size=False))
-        method, body = (_LZ4_PACKED, packed) if len(packed) < len(raw) else (_LZ4_STORED, raw)
-        header = _LZ4_HEADER.pack(
-            b"LZ4Block", method | size_class, len(body), len(raw), _lz4_checksum(raw)
+        method, body = (
+            (LZ4_BLOCK_PACKED, packed) if len(packed) < len(raw) else (LZ4_BLOCK_STORED, raw)
+        )
+        header = LZ4_BLOCK_HEADER.pack(
+            LZ4_BLOCK, method | size_class, len(body), len(raw), lz4_block_checksum(raw)
         )
         parts += header, body
-    return b"".join([*parts, _LZ4_HEADER.pack(b"LZ4Block", _LZ4_STORED | size_class, 0, 0, 0)])
-
-
-def _unpack_lz4(data: bytes) -> bytes:
-    parts, at = [], 0
-    while True:
-        _, token, size, raw_size, checksum = _LZ4_HEADER.unpack_from(data, at)
-        if not raw_size:
-            return b"".join(parts)
-        at += _LZ4_HEADER.size + size
-        body = data[at - size : at]
-        parts.append(lz4.block.decompress(body, raw_size) if token & _LZ4_PACKED else body)
-        if _lz4_checksum(parts[-1]) != checksum:  # Spark pays for this check too.
-            raise CodecbenchError("An LZ4 block does not match its checksum.")
-
-
-def _lz4_checksum(raw: bytes) -> int:
-    return xxh32_intdigest(raw, _LZ4_SEED) & 0xFFFFFFF
+    return b"".join(
+        [*parts, LZ4_BLOCK_HEADER.pack(LZ4_BLOCK, LZ4_BLOCK_STORED | size_class, 0, 0, 0)]
+    )
 
 
 def _pack_snappy(block_size: int, data: bytes) -> bytes:
@@ -84,10 +79,5 @@ def _pack_snappy(block_size: int, data: bytes) -> bytes:
     return b"".join(parts)
 
 
-def _unpack_snappy(data: bytes) -> bytes:
-    parts, at = [], len(_SNAPPY_HEADER)
-    while at < len(data):
-        end = at + 4 + int.from_bytes(data[at : at + 4])
-        parts.append(snappy.decompress(data[at + 4 : end]))
-        at = end
-    return b"".join(parts)
+def _unpack(decode: Callable[[Source], Iterator[bytes]], data: bytes) -> bytes:
+    return b"".join(decode(Source(data)))

@@ -96,6 +96,7 @@ class Spark:
         with self.explaining("start"):
             session = builder.config(map=settings | dict(properties)).getOrCreate()
         try:
+            self._forget_compressors()
             yield session
         finally:
             session.stop()
@@ -136,6 +137,13 @@ class Spark:
             "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
             "PYSPARK_PYTHON": os.environ.get("PYSPARK_PYTHON", sys.executable),
         } | dict.fromkeys(["SPARK_CONF_DIR", "HADOOP_CONF_DIR", "YARN_CONF_DIR"], f"{home}/conf")
+
+    def _forget_compressors(self) -> None:
+        """Hadoop pools them for the JVM's life, and a pooled LZ4 one ignores new settings."""
+        pools = self._gateway.jvm.java.lang.Class.forName("org.apache.hadoop.io.compress.CodecPool")
+        pool = pools.getDeclaredField("compressorPool")
+        pool.setAccessible(True)
+        pool.get(None).clear()
 
     def _stop_jvm(self) -> None:
         from pyspark import SparkContext

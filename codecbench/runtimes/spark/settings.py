@@ -16,8 +16,8 @@ HADOOP = "spark.hadoop."  # Spark hands such a property to Hadoop's libraries, P
 SHUFFLE_SWITCH = "spark.shuffle.compress"
 SHUFFLE_CODEC = "spark.io.compression.codec"
 SHUFFLE_ZSTD_LEVEL = "spark.io.compression.zstd.level"
-LZ4_BLOCK = "spark.io.compression.lz4.blockSize"
-SNAPPY_BLOCK = "spark.io.compression.snappy.blockSize"
+LZ4_BLOCK_SIZE = "spark.io.compression.lz4.blockSize"
+SNAPPY_BLOCK_SIZE = "spark.io.compression.snappy.blockSize"
 PARTITIONS = "spark.sql.shuffle.partitions"
 TASK_BYTES = "spark.sql.files.maxPartitionBytes"
 PARQUET_CODEC = "spark.sql.parquet.compression.codec"
@@ -36,8 +36,8 @@ USED = (
     SHUFFLE_SWITCH,
     SHUFFLE_CODEC,
     SHUFFLE_ZSTD_LEVEL,
-    LZ4_BLOCK,
-    SNAPPY_BLOCK,
+    LZ4_BLOCK_SIZE,
+    SNAPPY_BLOCK_SIZE,
     PARTITIONS,
     TASK_BYTES,
     PARQUET_CODEC,
