@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from codecbench.codecs import Seekable, Source, get_codec, zstd_frames
+from codecbench.codecs import Quirk, Seekable, Source, get_codec, zstd_frames
 from codecbench.codecs.blocks import LENGTHS
 from codecbench.datasets.listing import DataFile
 from codecbench.errors import DamagedData
@@ -35,11 +35,15 @@ class OpenFile:
 
     def __init__(self, file: DataFile, stream: io.IOBase, step: int) -> None:
         self.file, self._stream, self._step = file, stream, step
+        self.quirks: dict[Quirk, int] = {}
+        """What the latest parser met that Hadoop would not read."""
 
     def source(self) -> Source:
         """A source at the start of the file. It takes over from any earlier one."""
         self._stream.seek(0)
-        return Source(_InSteps(self._stream, self._step), self.file.name)
+        source = Source(_InSteps(self._stream, self._step), self.file.name)
+        self.quirks = source.quirks
+        return source
 
     def blocks_from(self, format: Format, offset: int) -> Iterator[Unpacked]:
         """The data from the block at `offset` on; for bzip2, from the first at or after it."""

@@ -35,10 +35,10 @@ class StaleIndex(UnusableIndex):
 
     def __init__(self, path: str, cause: str) -> None:
         super().__init__(path, cause)
+        self.path, self.cause = path, cause
 
     def __str__(self) -> str:
-        path, cause = self.args
-        return f"{redact(path)} is stale: {cause}. Run codecbench index on its file."
+        return f"{redact(self.path)} is stale: {self.cause}. Run codecbench index on its file."
 
 
 def index_path(file: DataFile, format: Format) -> str:
@@ -54,7 +54,7 @@ def encode_index(file: DataFile, format: Format, offsets: Sequence[int]) -> byte
     return content + zlib.crc32(content).to_bytes(4)
 
 
-def read_index(file: DataFile, format: Format) -> Sequence[int] | None:
+def read_index(file: DataFile, format: Format) -> tuple[int, ...] | None:
     """The offsets that the index claims, or None if there is no index."""
     path = index_path(file, format)
     if "?***" in file.name:  # A signed URL opens one file and no other.

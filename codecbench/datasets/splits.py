@@ -98,6 +98,6 @@ def _pieces(file: DataFile, max_size: int, room: int) -> Iterator[Split]:
 def _check_room(file: DataFile, size: int, room: int) -> None:
     if file.size // size > room:
         raise CodecbenchError(
-            f"A split size of {size:,} bytes gives over {SPLIT_LIMIT:,} splits, which is the limit. "
+            f"A split size of {size:,} bytes gives over {SPLIT_LIMIT:,} splits, the limit. "
             "Give a larger one, with its unit: 128MiB."
         )

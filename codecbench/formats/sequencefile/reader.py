@@ -43,9 +43,13 @@ class Reader:
         """Buffers of key TAB value lines."""
         return self.map(self.print, start, end)
 
+    def checked_batches(self) -> Iterator[Batch]:
+        """Batches whose fields are known to be of the header's classes, as printing shows."""
+        return self.map(lambda batch: (batch, self.print(batch))[0])
+
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         key, value = writable(self.header.key_class), writable(self.header.value_class)
-        for batch in self.map(lambda batch: (batch, self.print(batch))[0]):  # printing checks it
+        for batch in self.checked_batches():
             yield from zip(
                 map(key.decode, batch.keys), map(value.decode, batch.values), strict=True
             )

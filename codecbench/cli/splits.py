@@ -1,0 +1,66 @@
+"""codecbench splits."""
+
+from typing import Any
+
+import click
+
+from codecbench.cli.console import SIZE, json_option, print_json, progress_bar
+from codecbench.cli.reporting import show
+from codecbench.units import format_size
+
+MOST_ROWS = 2000
+
+
+@click.command("splits")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--split-size",
+    type=SIZE,
+    default="128MiB",
+    show_default=True,
+    help="The size of a split: in Hadoop, the block size unless a job sets another.",
+)
+@click.option("--count", is_flag=True, help="Read each split on its own, and count its records.")
+@click.option("--combine", is_flag=True, help="Pack small files, as CombineTextInputFormat does.")
+@click.option(
+    "--indexes",
+    type=click.Choice(["none", "lzo", "all"], case_sensitive=False),
+    default="lzo",
+    show_default=True,
+    help="The indexes to split by: none, as TextInputFormat; .lzo.index, as LzoTextInputFormat; "
+    "or codecbench's own too, which Hadoop cannot use.",
+)
+@json_option
+def command(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Show how Hadoop would divide the input among map tasks.
+
+    Plain text, bzip2, SequenceFiles and indexed .lzo files are split. Any other file is one task,
+    however large.
+    """
+    from codecbench.datasets.split_plan import splits
+
+    with progress_bar() as progress:
+        plan = splits(paths, progress=progress, **options)
+    if as_json:
+        print_json({"splits": plan})
+        return
+    from codecbench.render import document as doc
+
+    titles = ["Split", "Start", "Length", *["Records"] * options["count"]]
+    rows = [
+        (
+            *(None if place else number, piece.start, piece.length, piece.records)[: len(titles)],
+            piece.file,
+        )
+        for number, split in enumerate(plan)
+        for place, piece in enumerate(split.pieces or [split])
+    ]
+    summary = f"{len(plan):,} split{'s' * (len(plan) != 1)}"
+    if options["count"]:
+        records = sum(split.records or 0 for split in plan)
+        summary += f" with {records:,} record{'s' * (records != 1)}"
+    summary += f". The largest is {format_size(max(split.length for split in plan))}."
+    if len(rows) > MOST_ROWS:
+        summary += f" The table stops at {MOST_ROWS:,} rows, and --json gives them all."
+    table = doc.Table([*map(doc.number, titles), "File"], rows[:MOST_ROWS])
+    show(doc.Document("", [table, doc.Paragraph(summary)]))
