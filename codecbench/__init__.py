@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from codecbench.formats.files import open
     from codecbench.results.store import load_result
     from codecbench.workflows.bench import bench
+    from codecbench.workflows.files import cat, compress, decompress
     from codecbench.workflows.shuffle import shuffle
     from codecbench.workflows.tune import tune
 
@@ -18,7 +19,10 @@ __version__ = VERSION
 __all__ = [
     "CodecbenchError",
     "bench",
+    "cat",
     "codec_for",
+    "compress",
+    "decompress",
     "get_codec",
     "load_result",
     "open",
@@ -29,7 +33,10 @@ __all__ = [
 # Imported on first use, so that reading a file does not wait for numba.
 _HOMES = {
     "bench": "workflows.bench",
+    "cat": "workflows.files",
     "codec_for": "codecs",
+    "compress": "workflows.files",
+    "decompress": "workflows.files",
     "get_codec": "codecs",
     "load_result": "results.store",
     "open": "formats.files",

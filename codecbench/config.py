@@ -70,10 +70,10 @@ def read_small(path: StrPath, limit: int = TEXT_LIMIT) -> bytes:
     return content
 
 
-def read_text(path: StrPath) -> str:
+def read_text(path: StrPath, limit: int = TEXT_LIMIT) -> str:
     """The text of a small UTF-8 file."""
     try:
-        return read_small(path).decode("utf-8-sig")
+        return read_small(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise CodecbenchError(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from None
 

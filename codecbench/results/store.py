@@ -1,14 +1,20 @@
 """Reading and writing result files."""
 
-from typing import Any
+import os
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from codecbench.config import convert, encode_quantity, read_small, require_known_version
+from codecbench.config import convert, encode_quantity, read_text, require_known_version
 from codecbench.errors import CodecbenchError
 from codecbench.outputs import StrPath, write_whole
 from codecbench.results.base import Result
 from codecbench.units import MiB
+
+if TYPE_CHECKING:
+    from codecbench.results.bench import BenchResult
+    from codecbench.results.check import CheckResult
+    from codecbench.results.tune import TuneResult
 
 RESULT_LIMIT = 256 * MiB
 
@@ -22,14 +28,19 @@ def save_result(result: Result, path: StrPath, *, overwrite: bool = False) -> No
     write_whole(path, to_json(result) + b"\n", overwrite=overwrite)
 
 
-def load_result(path: StrPath) -> Any:
-    """Open a result.json."""
-    from functools import reduce
-    from operator import or_
+def load_result(path: StrPath) -> "BenchResult | CheckResult | TuneResult":
+    """Open a result.json, or the one in a report folder."""
+    from codecbench.results.bench import BenchResult
+    from codecbench.results.check import CheckResult
+    from codecbench.results.tune import TuneResult
 
+    path = os.path.join(path, "result.json") if os.path.isdir(path) else path
     try:
-        table = msgspec.json.decode(read_small(path, RESULT_LIMIT))
-    except msgspec.DecodeError as error:
+        table = msgspec.json.decode(read_text(path, RESULT_LIMIT))
+    except (msgspec.DecodeError, RecursionError) as error:
         raise CodecbenchError(f"{path} is not a result file: {error}.") from None
-    require_known_version(table.get("schema_version"), path)
-    return convert(table, reduce(or_, Result.__subclasses__()), str(path))  # type: ignore
+    if not isinstance(table, dict) or "schema_version" not in table:
+        raise CodecbenchError(f"{path} is not a result file. Give a result.json from codecbench.")
+    require_known_version(table["schema_version"], path)
+    kinds: Any = BenchResult | CheckResult | TuneResult
+    return convert(table, kinds, str(path))  # type: ignore[no-any-return]
