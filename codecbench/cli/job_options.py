@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from codecbench.cli.console import RATE
+
 Command = Callable[..., None]
 
 _JOB_HELP = "wordcount (the default), sort, grep, group, clean, streaming, or a Python file."
@@ -84,3 +86,21 @@ def _read_defines(_: click.Context, __: click.Parameter, texts: list[str]) -> di
             raise click.BadParameter(f"setting {number} is not of the form KEY=VALUE.")
         settings[key] = value
     return settings
+
+
+def run_options(command: Command) -> Command:
+    """Add what a real run of the engine takes: `network`, `disk` and `threads`."""
+    for option in (
+        click.option(
+            "--threads",
+            type=click.IntRange(1, 256),
+            metavar="N",
+            help="Cores to keep busy. By default, all.",
+        ),
+        click.option(
+            "--disk", type=RATE, help="Slow input, spills and output to this in all: 100MB/s."
+        ),
+        click.option("--network", type=RATE, help="Slow the shuffle to this in all: 1Gbit."),
+    ):
+        command = option(command)
+    return command

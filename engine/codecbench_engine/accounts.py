@@ -45,6 +45,7 @@ PHASES = (
     "merge",
     "reduce",
     "write",
+    "output_compress",
     "user_map",
     "user_combine",
     "user_reduce",

@@ -1,24 +1,20 @@
 """Hadoop's intermediate format: segment = codec(record*, ff ff), CRC-32 of the bytes as stored."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, pairwise
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from zlib_ng.zlib_ng import crc32
 
+from codecbench_engine.compression import END_MARKER, compress_segment
 from codecbench_engine.context import Context
 from codecbench_engine.errors import Cancelled, JobError
-from codecbench_engine.job import Codec
-from codecbench_engine.kernels.framing import cut_blocks
-from codecbench_engine.records import Records, Types, Writable, address, allocate_numbers, padded
+from codecbench_engine.records import (
+    Bytes,
+    Records,
+)
 
-END_MARKER = b"\xff\xff"
 CHECKSUM_BYTES = 4
 DAMAGE = "a spill file is damaged: {}. Check the disk that holds the output folder."
-
-# To a block codec the marker is two writes of one byte, and so is an empty record.
-_MARKER = Records(padded(END_MARKER), 0, Types(Writable.NULL, Writable.NULL))
-_EMPTY_RECORD = _MARKER._replace(data=padded(bytes(2)))
 
 
 class Segment(NamedTuple):
@@ -40,21 +36,18 @@ class SegmentWriter:
 
     def write(self, batches: Iterable[Records], *, combined: bool = False) -> Segment:
         context, start = self._context, self._offset
-        raw_size = records = checksum = 0
+        raw_size, records, checksum = len(END_MARKER), 0, 0
 
-        def counted() -> Iterator[Records]:
+        def counted() -> Iterator[Bytes]:
             nonlocal raw_size, records
-            for batch in chain(batches, [_MARKER]):
+            for batch in batches:
                 raw_size, records = raw_size + len(batch.data), records + batch.number
-                yield batch
+                yield batch.data
+            yield END_MARKER
 
         codec = context.settings.codec
-        stored = (
-            _compress(context, codec, counted(), combined)
-            if codec
-            else (batch.data.data for batch in counted())
-        )
-        for piece in stored:
+        stored = compress_segment(context, codec, counted(), combined) if codec else counted()
+        for piece in map(memoryview, stored):
             context.crew.check()
             with context.clock("spill"):
                 checksum = crc32(piece, checksum)
@@ -63,56 +56,6 @@ class SegmentWriter:
         self._offset += self._sink.write(checksum.to_bytes(CHECKSUM_BYTES))
         context.disk.carry(CHECKSUM_BYTES)
         return Segment(self._file, start, self._offset - start, raw_size, records)
-
-
-def _compress(
-    context: Context, codec: Codec, batches: Iterator[Records], combined: bool
-) -> Iterator[bytes | memoryview]:
-    size = 0
-
-    def pack(pair: tuple[list[memoryview], list[memoryview]]) -> tuple[int, list[Any]]:
-        before, pieces = pair
-        with context.clock("compress"):
-            packed = list(map(encoder.pack, pieces, before[-1:] + pieces))
-        return sum(map(len, pieces)), packed
-
-    with context.clock("compress"):
-        encoder = codec.encoder()
-    yield encoder.start()
-    groups = _cut(batches, codec.chunk_limit, encoder.piece_size, combined)
-    pairs = pairwise(chain([[memoryview(b"")]], groups))
-    for raw_size, packed in (context.crew.map if encoder.parallel else map)(pack, pairs):
-        size += raw_size
-        yield b"".join(map(encoder.join, packed))
-    with context.clock("compress"):
-        end = encoder.finish(size)
-    yield end
-
-
-def _cut(
-    batches: Iterator[Records], block_limit: int | None, piece_size: int, combined: bool
-) -> Iterator[list[memoryview]]:
-    """Groups of pieces: the very blocks that Hadoop would cut, or else all of one size."""
-    held: list[memoryview] = []
-    held_size = 0
-    for batch in batches:
-        data, cuts = batch.data.data, list[int]()
-        if block_limit is None:
-            cuts = list(range(piece_size - held_size, len(data), piece_size))
-        elif held_size + len(data) > block_limit:
-            start, end = (_EMPTY_RECORD if batch is _MARKER else batch).bounds
-            places = allocate_numbers(2 * len(data) // block_limit)
-            count = cut_blocks(
-                start, end, start - held_size, block_limit, combined, address(places)
-            )
-            cuts = (places[:count] - start).tolist()
-        if cuts:
-            first = memoryview(b"".join([*held, data[: cuts[0]]]))
-            yield [first, *(data[low:high] for low, high in pairwise(cuts))]
-            held, held_size, data = [], 0, data[cuts[-1] :]
-        held.append(data)
-        held_size += len(data)
-    yield [memoryview(b"".join(held))]
 
 
 def read_segment(

@@ -26,11 +26,11 @@ class Job:
     """None passes the sorted records through."""
     combiner: Reducer | None = None
     values: Literal["any", "alike", "added", "ones"] = "any"
-    """What the job promises: that its values are all alike, that its combiner adds them, or both."""
+    """A promise that the values are all alike, that the combiner adds them, or both."""
 
     @property
     def order_shows(self) -> bool:
-        """Whether the order of a key's values can be seen in the map output, and so must be kept."""
+        """Whether the order of a key's values can show in the map output, so must be kept."""
         return self.values == "any" or (self.values == "added" and not self.combiner)
 
     @property

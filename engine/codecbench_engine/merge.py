@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from codecbench_engine.compression import END_MARKER
 from codecbench_engine.context import Context
 from codecbench_engine.errors import JobError
-from codecbench_engine.ifile import DAMAGE, END_MARKER, Segment, SegmentWriter, read_segment
+from codecbench_engine.ifile import DAMAGE, Segment, SegmentWriter, read_segment
 from codecbench_engine.kernels import merging
 from codecbench_engine.kernels.merging import AT, END, FULL, LAST, OUT, RECORDS
 from codecbench_engine.records import BATCH_BYTES, Bytes, Records, Types, address, allocate, padded

@@ -28,12 +28,12 @@ class MapOutput(NamedTuple):
 
 def run_map_only(task: Task, lines: Iterator[bytes], sink: Sink) -> None:
     records = task.context.job.mapper(lines, task)
-    sink(_counted(task, _checked(task, records, "output"), "MAP_OUTPUT_RECORDS"), task)
+    sink(_counted(task, records, "MAP_OUTPUT_RECORDS"), task)
 
 
 def run_map(task: Task, lines: Iterator[bytes]) -> MapOutput:
     context = task.context
-    planner = SpillPlanner(context, _checked(task, context.job.mapper(lines, task), "map output"))
+    planner = SpillPlanner(context, _checked(task, context.job.mapper(lines, task)))
 
     def fill() -> tuple[SortedSpill, bool] | None:
         if not planner.has_more:
@@ -68,7 +68,7 @@ def run_reduce(task: Task, segments: Sequence[Segment], sink: Sink) -> None:
     records = _overlapped(task, merge, segments)
     if context.job.reducer:
         records = context.job.reducer(records, task)
-    sink(_counted(task, _checked(task, records, "output"), "REDUCE_OUTPUT_RECORDS"), task)
+    sink(_counted(task, records, "REDUCE_OUTPUT_RECORDS"), task)
     for segment in passes:
         context.scratch.remove(segment.file)
 
@@ -139,7 +139,7 @@ def _write(
     combiner, counters = task.context.job.combiner, task.context.counters
     if not (to_combine and combiner):
         return writer.write(records)
-    segment = writer.write(_checked(task, combiner(records, task), "map output"), combined=True)
+    segment = writer.write(_checked(task, combiner(records, task)), combined=True)
     counters.add("COMBINE_INPUT_RECORDS", to_combine)
     counters.add("COMBINE_OUTPUT_RECORDS", segment.records)
     return segment
@@ -153,15 +153,17 @@ def _overlapped(
     return task.context.crew.ahead(merge) if large else iter(merge)
 
 
-def _checked(task: Task, batches: Iterator[Records], stage: str) -> Iterator[Records]:
+def _checked(task: Task, batches: Iterator[Records]) -> Iterator[Records]:
     for batch in batches:
         task.context.crew.check()
         if batch.number:
-            task.context.agree(stage, batch.types)
+            task.context.agree("map output", batch.types)
             yield batch
 
 
 def _counted(task: Task, batches: Iterator[Records], counter: str) -> Iterator[Records]:
     for batch in batches:
-        task.context.counters.add(counter, batch.number)
-        yield batch
+        task.context.crew.check()
+        if batch.number:
+            task.context.counters.add(counter, batch.number)
+            yield batch

@@ -34,17 +34,23 @@ class Command:
     def __post_init__(self) -> None:
         self.words()
 
+    @property
+    def name(self) -> str:
+        """Without the arguments, which may hold secrets."""
+        return f"the {self.phase} command ({self.words()[0]})"
+
     def words(self) -> list[str]:
         """As in Hadoop, quotes group words and no shell is involved."""
         try:
             words = shlex.split(self.text)
         except ValueError as error:
-            raise JobError(f"The command {self.text} cannot be read: {error}.") from None
+            raise JobError(f"The {self.phase} command cannot be read: {error}.") from None
         if not words:
             raise JobError(f"The {self.phase} command is empty.")
         if _SHELL_WORDS.intersection(shlex.split(self.text, posix=False)):
             raise JobError(
-                f"Streaming uses no shell. Write the command as: sh -c {shlex.quote(self.text)}"
+                f"The {self.phase} command needs a shell, which Hadoop Streaming does not use. "
+                "Write it as: sh -c 'first | second'"
             )
         return words
 
@@ -84,7 +90,7 @@ class Command:
         crew.check()
         if child.process.returncode:
             last_words = "".join(f"\n  {line}" for line in listening.result())
-            raise JobError(f"the command {self.text} {child.fate}.{last_words}")
+            raise JobError(f"{self.name} {child.fate}.{last_words}")
 
     def _start(self, task: Task) -> Child:
         environment = os.environ | {
@@ -99,7 +105,7 @@ class Command:
             return Child(self.words(), stderr=True, environment=environment)
         except OSError as error:
             raise JobError(
-                f"the command {self.text} could not be started: {error.strerror}. "
+                f"{self.name} could not be started: {error.strerror}. "
                 "A script needs a #! line that ends in LF, and chmod +x; or name its interpreter."
             ) from None
 

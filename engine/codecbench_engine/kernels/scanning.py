@@ -32,7 +32,7 @@ def _blanks(at: int) -> int:
 
 @helper
 def _edges(at: int, end: int, was_word: int) -> tuple[int, int]:
-    """A bit for each of 64 bytes where a word starts or has ended, and whether the last is in one."""
+    """A bit for each of 64 bytes where a word starts or has ended, and if a word goes on."""
     words = ~_blanks(at)
     if end - at < 64:
         words &= (1 << (end - at)) - 1
