@@ -1,7 +1,10 @@
 package codecbench;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -101,8 +104,23 @@ class JobRunner {
     return counters;
   }
 
+  /** The JVM's, less its compilers' where Linux tells: they work in bursts long after warm-up. */
   static double cpuSeconds() {
-    return ((com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
-        .getProcessCpuTime() / 1e9;
+    long nanos = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime();
+    File[] threads = new File("/proc/self/task").listFiles();
+    for (File thread : threads == null ? new File[0] : threads) {
+      try {
+        if (firstLine(thread, "comm").contains("CompilerThre")) {
+          nanos -= Long.parseLong(firstLine(thread, "schedstat").split(" ")[0]);
+        }
+      } catch (IOException ended) {
+        continue; // compiler threads never end
+      }
+    }
+    return nanos / 1e9;
+  }
+
+  static String firstLine(File folder, String name) throws IOException {
+    return Files.readAllLines(folder.toPath().resolve(name)).get(0);
   }
 }

@@ -16,6 +16,12 @@ from codecbench.runtimes.hadoop.installation import build_jar, find_hadoop
 
 Properties = Mapping[str, object] | None
 
+_JVM_OPTIONS = (
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    "-XX:+UseParallelGC",
+    "-XX:-UsePerfData",
+    "-XX:-UseDynamicNumberOfCompilerThreads",  # so that their CPU time can be left out
+)
 _AIRCOMPRESSOR = {
     "com.hadoop.compression.lzo.LzoCodec": "io.airlift.compress.lzo.LzoCodec",
     "com.hadoop.compression.lzo.LzopCodec": "io.airlift.compress.lzo.LzopCodec",
@@ -36,7 +42,7 @@ class HadoopSplit(NamedTuple):
 @dataclass(frozen=True)
 class JobRun:
     wall_seconds: float
-    cpu_seconds: float  # the whole JVM's; on a cluster, the tasks'
+    cpu_seconds: float  # the JVM's, less its compilers'; on a cluster, the tasks'
     counters: dict[str, int]  # Hadoop's by name, the job's own as GROUP.NAME
 
 
@@ -64,8 +70,8 @@ class Hadoop:
                 [
                     installation.java,
                     f"-Xmx{self._heap_mb}m",
-                    "-XX:+UseParallelGC",
-                    "-XX:-UsePerfData",
+                    f"-Xms{self._heap_mb}m",  # a heap that shrinks and grows adds noise
+                    *_JVM_OPTIONS,
                     f"-Djava.io.tmpdir={scratch}",
                     *([f"-Djava.library.path={native}"] if native else []),
                     *("-cp", class_path, "codecbench.Driver"),

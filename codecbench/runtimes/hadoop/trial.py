@@ -6,10 +6,20 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from codecbench.datasets.listing import list_files
+from codecbench.errors import CodecbenchError
 from codecbench.progress import Progress, silent
 from codecbench.results.trial import Trial
 from codecbench.runtimes.hadoop.driver import Hadoop, JobRun
+from codecbench.runtimes.local.jobs import BUILT_IN, JobSpec
+
+# The engine takes these classes by their short names too.
+_PACKAGES = {
+    "mapreduce.job.inputformat.class": "org.apache.hadoop.mapreduce.lib.input",
+    "mapreduce.job.outputformat.class": "org.apache.hadoop.mapreduce.lib.output",
+}
 
 
 class Setup(NamedTuple):
@@ -19,16 +29,31 @@ class Setup(NamedTuple):
     properties: Mapping[str, str]
 
 
+def run_job(
+    hadoop: Hadoop, job: JobSpec, source: Path, output: Path, properties: Mapping[str, str]
+) -> JobRun:
+    """One run of a built-in job's Java twin."""
+    if not job.is_built_in:
+        raise CodecbenchError(
+            f"Only the built-in jobs can be run on Hadoop ({', '.join(BUILT_IN)}), and this job is "
+            f"{job.name}. Choose the one that shuffles most like yours."
+        )
+    options = asdict(job)
+    settings = {**options.pop("settings"), **properties}
+    for key in _PACKAGES.keys() & settings.keys():
+        settings[key] = f"{_PACKAGES[key]}.{settings[key].strip().rpartition('.')[2]}"
+    return hadoop.job(options.pop("job"), source, output, settings, **options)
+
+
 def run_trial(
     hadoop: Hadoop,
-    job: str,
+    job: JobSpec,
     setups: Sequence[Setup],
     *,
-    options: Mapping[str, object] | None = None,
     repeats: int = 3,
     progress: Progress = silent,
 ) -> list[Trial]:
-    """One Trial for each setup, in order. `options` are the built-in job's own.
+    """One Trial for each setup, in order. A setup's properties go on top of the job's.
 
     A first round warms the JVM and is not counted. The rounds then start one setup later each
     time, so that neither drift nor position favours any of them.
@@ -39,10 +64,10 @@ def run_trial(
     with tempfile.TemporaryDirectory(dir=hadoop.scratch) as scratch:
         output = Path(scratch, "output")
         for step in range(total):
-            progress(f"Running {job} on Hadoop", step, total)
+            progress(f"Running {job.name} on Hadoop", step, total)
             index = sum(divmod(step, len(setups))) % len(setups)
             source, properties = setups[index]
-            runs[index].append(hadoop.job(job, source, output, properties, **(options or {})))
+            runs[index].append(run_job(hadoop, job, source, output, properties))
             written[index] = sum(part.stat().st_size for part in output.glob("part-*"))
             shutil.rmtree(output)
     return [

@@ -1,0 +1,166 @@
+"""The samples and jobs that MapReduce runtimes are calibrated on, and the rounds of timing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from codecbench.benchmarking.timing import reference_seconds, time_round_trip
+from codecbench.codecs import Codec, get_codec
+from codecbench.datasets.generators import generate
+from codecbench.errors import NotInstalled
+from codecbench.progress import Progress
+from codecbench.results.base import STAGES, Stage
+from codecbench.results.calibration import Calibration, CodecCost, JobCost
+from codecbench.runtimes.local.jobs import JobSpec
+from codecbench.runtimes.local.trace import trace_job
+from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
+
+# Two levels of a codec tell the library's share of the time from the runtime's.
+SPECS = (
+    *("none", "deflate:1", "deflate:6", "gzip:1", "gzip:6", "bzip2", "snappy"),
+    *("lz4", "lz4:9", "lzo", "lzo_deflate", "zstd:1", "zstd:3", "zstd:9"),
+)
+SEED = 1
+# Records from a few bytes to a few hundred, so that bytes and records can be told apart.
+WORKLOADS = (
+    ("text", JobSpec("wordcount")),
+    ("logs", JobSpec("wordcount", combiner=True)),
+    ("csv", JobSpec("wordcount", delimiter=",")),
+    ("logs", JobSpec("sort")),
+    ("text", JobSpec("sort")),
+    ("jsonl", JobSpec("sort")),
+    ("csv", JobSpec("group", delimiter=",", field=3, aggregate="rows")),
+    ("logs", JobSpec("clean")),
+)
+JOB_SCALE = 8  # whole jobs read this many samples, so that starting them is not most of the time
+
+
+class Sample(NamedTuple):
+    stage: Stage
+    raw: bytes  # lines, or for map output one IFile segment
+    records: int
+
+
+TimePass = Callable[[Sample, Codec], tuple[float, float]]
+"""The runtime's CPU seconds to write a sample, and to read it."""
+RunJob = Callable[[JobSpec, Path, Path], tuple[float, dict[str, int]]]
+"""Given a job, its input and its output: the CPU seconds and the counters."""
+
+
+def cluster_codecs() -> Iterator[Codec]:
+    """Those whose library is here to compare the runtime with."""
+    for spec in SPECS:
+        try:
+            codec = get_codec(spec, "cluster")
+            codec.compress(b"probe")
+        except NotInstalled:
+            continue
+        yield codec
+
+
+def samples(size: int) -> list[Sample]:
+    """About `size` bytes each, unless a reducer leaves less."""
+    found = []
+    for kind in ("logs", "text", "csv", "jsonl"):
+        lines = _lines(kind, size)
+        found.append(Sample("input", lines, lines.count(b"\n")))
+    words = b"\n".join(_lines("text", size // 2).split()) + b"\n"
+    found.append(Sample("input", words, words.count(b"\n")))
+    for kind, job in WORKLOADS:
+        trace = trace_job(job, [[_lines(kind, size)]], reducers=1)
+        found += [Sample("map_output", task.segments[0], task.records[0]) for task in trace.maps]
+        if len(trace.outputs[0]) > size // 10:
+            found.append(Sample("reduce_output", trace.outputs[0], trace.output_records[0]))
+    return found
+
+
+def measure(
+    runtime: str,
+    codecs: Sequence[Codec],
+    time_pass: TimePass,
+    run_job: RunJob,
+    *,
+    scratch: Path,
+    size: int,
+    rounds: int,
+    progress: Progress,
+) -> Calibration:
+    references = [reference_seconds()]
+    costs = _codec_costs(codecs, time_pass, size, rounds, progress)
+    references.append(reference_seconds())
+    job = _job_cost(run_job, scratch, size, rounds, progress)
+    references.append(reference_seconds())
+    return Calibration(runtime, round(median(references), 6), job, costs)
+
+
+def _codec_costs(
+    codecs: Sequence[Codec], time_pass: TimePass, size: int, rounds: int, progress: Progress
+) -> dict[Stage, dict[str, CodecCost]]:
+    # A small untimed round first gets everything compiled.
+    for sample in samples(size // 8):
+        for codec in codecs:
+            progress("Warming up", 0, 1)
+            time_pass(sample, codec)
+    cases = [(sample, codec) for sample in samples(size) for codec in codecs]
+    times: list[list[tuple[float, ...]]] = [[] for _ in cases]
+    for step in range(rounds * len(cases)):
+        sample, codec = cases[step % len(cases)]
+        progress(f"Timing {codec.spec}", step, rounds * len(cases))
+        library = time_round_trip(codec, [sample.raw])
+        alone = (library.compress_seconds, library.decompress_seconds)
+        times[step % len(cases)].append((*time_pass(sample, codec), *alone))
+
+    writes, reads = (defaultdict[tuple[Stage, str], list[Pass]](list) for _ in range(2))
+    for (sample, codec), rows in zip(cases, times, strict=True):
+        write, read, compress, decompress = map(median, zip(*rows, strict=True))
+        for passes, library_seconds, seconds in (
+            (writes, compress, write),
+            (reads, decompress, read),
+        ):
+            library_seconds *= codec.name != "none"
+            entry = Pass(library_seconds, len(sample.raw), sample.records, seconds)
+            passes[sample.stage, codec.name].append(entry)
+    return {
+        stage: {
+            codec.name: CodecCost(
+                *(fit_cost(way[stage, codec.name], way[stage, "none"]) for way in (writes, reads))
+            )
+            for codec in codecs
+        }
+        for stage in STAGES
+    }
+
+
+def _job_cost(
+    run_job: RunJob, scratch: Path, size: int, rounds: int, progress: Progress
+) -> JobCost:
+    many_tasks = JobSpec("sort", settings={"mapreduce.job.reduces": "16"})
+    jobs = [(kind, job, size * JOB_SCALE) for kind, job in WORKLOADS]
+    jobs += [("logs", JobSpec("sort"), size // 8), ("logs", many_tasks, size // 8)]
+    found = []
+    for number, (kind, job, length) in enumerate(jobs):
+        progress(f"Timing whole jobs: {job.name}", number, len(jobs))
+        with TemporaryDirectory(dir=scratch) as folder:
+            source = Path(folder, "input")
+            source.write_bytes(_lines(kind, length))
+            runs = [run_job(job, source, Path(folder, str(run))) for run in range(rounds + 1)]
+            counters, parts = runs[0][1], list(Path(folder, "0").glob("part-*"))
+            found.append(
+                JobSample(
+                    input_bytes=source.stat().st_size,
+                    shuffle_bytes=counters.get("MAP_OUTPUT_MATERIALIZED_BYTES", 0),
+                    shuffle_records=0 if job.map_only else counters["MAP_OUTPUT_RECORDS"],
+                    output_bytes=sum(part.stat().st_size for part in parts),
+                    tasks=len(parts) + counters.get("SHUFFLED_MAPS", 0) // len(parts),
+                    seconds=median(seconds for seconds, _ in runs[1:]),
+                )
+            )
+    return fit_job(found)
+
+
+def _lines(kind: str, size: int) -> bytes:
+    data = generate(kind, size, SEED)
+    return data[: data.rindex(b"\n") + 1]
