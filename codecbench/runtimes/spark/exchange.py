@@ -15,10 +15,7 @@ _MOST_SAMPLES = 50_000
 
 def by_hash(key: Column, partitions: int) -> Array:
     """The partition of each row in a join, a groupBy or a repartition on `key`."""
-    values = key.values
-    if not isinstance(values, Spans):
-        values = Spans.of_items(values.astype(np.int32) if values.itemsize < 4 else values)
-    hashes = loops.murmur3(*values)
+    hashes = loops.murmur3(*_hashed_bytes(key))
     if key.nulls is not None:
         hashes[key.nulls] = loops.HASH_SEED
     return hashes % partitions
@@ -35,13 +32,10 @@ def by_range(key: Spans, partitions: int) -> Array:
     return loops.ranks(*key, bounds)
 
 
-def aggregate(keys: Spans, numbers: Array) -> tuple[Spans, Array]:
-    """Partial aggregation: each key once, in order of first appearance, with its sum."""
-    firsts = loops.first_equal(*keys, loops.murmur3(*keys))
-    sums = np.zeros(len(firsts), np.int64)
-    np.add.at(sums, firsts, numbers)
-    rows = np.flatnonzero(firsts == np.arange(len(firsts)))
-    return keys.take(rows), sums[rows]
+def first_rows(key: Column) -> Array:
+    """For each row, the first that has its key: the slot that a hash aggregate would add it to."""
+    values = _hashed_bytes(key)
+    return loops.first_equal(*values, loops.murmur3(*values))
 
 
 def streams(columns: Sequence[Column], partition: Array, joining: int = 1) -> list[bytes]:
@@ -55,3 +49,10 @@ def streams(columns: Sequence[Column], partition: Array, joining: int = 1) -> li
     firsts = np.flatnonzero(np.diff(partition[order] // joining, prepend=-1))
     edges = [*(rows.starts[order[firsts]] - PREFIX), len(rows.data)]
     return [rows.data[start:end].tobytes() for start, end in pairwise(edges)]
+
+
+def _hashed_bytes(key: Column) -> Spans:
+    values = key.values
+    if isinstance(values, Spans):
+        return values
+    return Spans.of_items(values.astype(np.int32) if values.itemsize < 4 else values)

@@ -122,6 +122,14 @@ def joined(*parts: Spans) -> Spans:
     return Spans.of(out, starts, sizes)
 
 
+def concatenated(batches: Sequence[Spans]) -> Spans:
+    """The rows of one batch after those of another."""
+    data, starts, sizes = zip(*batches, strict=True)
+    bases = _starts(np.array(list(map(len, data))))
+    moved = [each + base for each, base in zip(starts, bases, strict=True)]
+    return Spans.of(np.concatenate(data), np.concatenate(moved), np.concatenate(sizes))
+
+
 def _locators(offsets: Array, values: Spans, nulls: Array | None) -> Array:
     locators: Array = offsets << 32 | values.sizes
     return locators if nulls is None else np.where(nulls, 0, locators)

@@ -18,7 +18,7 @@ from codecbench.runtimes.spark.queries import text_query
 from codecbench.runtimes.spark.session import Spark
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
     from codecbench.runtimes.local.jobs import JobSpec
 
@@ -58,8 +58,13 @@ def run_text(job: JobSpec, session: SparkSession, source: Path, output: Path) ->
 def run_parquet(key: int, session: SparkSession, source: Path, output: Path) -> None:
     """Shuffle every row by the column at index `key`, and write the rows in their own order."""
     rows = session.read.parquet(literal(source))
-    rows.repartition(rows[key]).write.format("noop").mode("append").save()
+    discard(rows.repartition(rows[key]))
     rows.write.parquet(f"file://{output}")
+
+
+def discard(rows: DataFrame) -> None:
+    """Compute every row, and write none."""
+    rows.write.format("noop").mode("append").save()
 
 
 def literal(path: Path) -> str:

@@ -2,7 +2,9 @@
 
 import datetime
 import random
+import zlib
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
@@ -12,10 +14,12 @@ from codecbench.datasets.listing import list_files
 from codecbench.datasets.row_groups import sample_pages
 from codecbench.formats.parquet import read_footer
 from codecbench.formats.parquet_codecs import page_coder
+from codecbench.runtimes.local.jobs import job_spec
 from codecbench.runtimes.spark import exchange, settings
 from codecbench.runtimes.spark.framing import shuffle_coder
 from codecbench.runtimes.spark.history import read_history
-from codecbench.runtimes.spark.trial import literal, measure
+from codecbench.runtimes.spark.trace import trace_spark
+from codecbench.runtimes.spark.trial import literal, measure, run_text
 from tests.parquet import events
 
 pytestmark = pytest.mark.spark
@@ -124,6 +128,39 @@ def test_each_shuffle_setting_takes_effect(spark, arrow, tmp_path, spec, extra):
     ours = b"".join(map(coder.compress, streams))
     assert ours[:5] == theirs[:5]
     assert len(ours) == pytest.approx(len(theirs), rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("kind", "job"),
+    [
+        ("text", job_spec("wordcount")),
+        ("csv", job_spec("wordcount", delimiter=",")),
+        ("logs", job_spec("grep", pattern="[0-9]+[.][0-9]+")),
+        ("logs", job_spec("group", field=7)),
+        ("logs", job_spec("group", field=1, aggregate="sum", sum_field=10)),
+        ("csv", job_spec("group", field=3, aggregate="rows", delimiter=",")),
+        ("logs", job_spec("sort")),
+        ("logs", job_spec("clean")),
+    ],
+    ids=lambda value: getattr(value, "job", value),
+)
+def test_each_job_shuffles_and_writes_what_we_trace(spark, tmp_path, kind, job):
+    text = generate(kind, 2_000_000, 3)
+    (tmp_path / "in [1]").write_bytes(text)
+    properties = settings.shuffle_properties("lz4") | {settings.PARTITIONS: "8"}
+    with spark.session(properties) as session:
+        run = measure(
+            session, partial(run_text, job, session, tmp_path / "in [1]", tmp_path / "out")
+        )
+    trace = trace_spark(job, [[text]], 8)
+    streams = [segment for task in trace.maps for segment in task.segments]
+    ours = sum(map(len, map(shuffle_coder("lz4").compress, streams)))
+    assert ours == pytest.approx(run.counters["shuffle_bytes_written"], rel=0.01)
+    assert sum(sum(task.records) for task in trace.maps) == run.counters["shuffle_records_written"]
+    traced = b"".join(trace.outputs)
+    written = b"".join(part.read_bytes() for part in sorted(tmp_path.glob("out/part-*")))
+    assert sorted(traced.splitlines()) == sorted(written.splitlines())
+    assert len(zlib.compress(traced)) == pytest.approx(len(zlib.compress(written)), rel=0.01)
 
 
 def predicted(folder, spec, budget):

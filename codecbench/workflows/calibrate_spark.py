@@ -1,0 +1,205 @@
+"""Calibrating the Spark at hand, from the CPU time of its tasks under each codec."""
+
+from __future__ import annotations
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from codecbench.benchmarking.timing import Coder, reference_seconds, time_round_trip
+from codecbench.codecs import get_codec
+from codecbench.datasets.generators import generate
+from codecbench.datasets.listing import list_files
+from codecbench.datasets.row_groups import sample_pages
+from codecbench.formats.parquet_codecs import page_coder
+from codecbench.progress import Progress
+from codecbench.results.base import STAGES
+from codecbench.results.calibration import Calibration, CodecCost, Cost
+from codecbench.runtimes.local.jobs import JobSpec
+from codecbench.runtimes.spark import exchange, settings
+from codecbench.runtimes.spark.framing import shuffle_coder
+from codecbench.runtimes.spark.rows import Column, Spans
+from codecbench.runtimes.spark.session import Spark
+from codecbench.runtimes.spark.trace import trace_spark
+from codecbench.runtimes.spark.trial import Run, discard, literal, measure, run_text
+from codecbench.units import GiB
+from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+PARQUET = "parquet-"  # before a codec's name, for its cost on pages rather than on text
+SCALE = 8  # Whole tasks are timed, so starting one must not be most of the time.
+KINDS = ("logs", "csv", "text")
+SHUFFLE_SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:3")
+TEXT_SPECS = ("none", "lz4", "snappy", "gzip:1", "gzip:6", "deflate:1", "deflate:6", "bzip2")
+PARQUET_SPECS = ("none", "lz4", "snappy", "gzip:1", "zstd:1", "zstd:3")
+PARTITIONS = 25  # so that streams are as long as a 128 MiB task's are in 200 partitions
+JOBS = (
+    ("text", JobSpec("wordcount")),
+    ("csv", JobSpec("group", delimiter=",", field=3)),
+    ("logs", JobSpec("sort")),
+    ("text", JobSpec("sort")),
+    ("csv", JobSpec("group", delimiter=",", field=3, aggregate="rows")),
+    ("logs", JobSpec("group", aggregate="rows")),
+    ("logs", JobSpec("clean")),
+)
+
+
+class _Case(NamedTuple):
+    use: str  # shuffle, text or parquet
+    spec: str
+    kind: str
+
+
+class _Timed(NamedTuple):
+    write: Pass
+    read: Pass
+
+
+def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
+    times: dict[_Case, list[_Timed]] = defaultdict(list)
+    uses = {"shuffle": SHUFFLE_SPECS, "text": TEXT_SPECS, "parquet": PARQUET_SPECS}
+    steps = [(use, spec) for use, specs in uses.items() for spec in specs] * (rounds + 1)
+    references = []
+    with Spark("local[1]") as spark:
+        for kind in KINDS:
+            (spark.scratch / kind).write_bytes(generate(kind, size * SCALE, 1))
+        for step, (use, spec) in enumerate(steps):
+            progress(f"Timing {spec} on {use}", step, len(steps) + 1)
+            properties, time_use = _USES[use]
+            with spark.session(properties(spec)) as session, spark.explaining("calibrate"):
+                # bzip2's cost is far above the noise, and slow to measure.
+                for kind in KINDS[:1] if spec == "bzip2" else KINDS:
+                    times[_Case(use, spec, kind)].append(
+                        time_use(session, spark.scratch / kind, spec)
+                    )
+            references.append(reference_seconds())
+        progress("Timing whole jobs", len(steps), len(steps) + 1)
+        with spark.session(settings.shuffle_properties("none")) as session:
+            job = fit_job(list(_job_samples(session, spark.scratch, rounds)))
+            runtime = f"Spark {session.version}"
+    files = _costs(times, "text") | {
+        PARQUET + name: cost for name, cost in _costs(times, "parquet").items()
+    }
+    codecs = {
+        stage: _costs(times, "shuffle") if stage == "map_output" else files for stage in STAGES
+    }
+    return Calibration(runtime, round(median(references), 6), job, codecs)
+
+
+def _time_shuffle(session: SparkSession, source: Path, spec: str) -> _Timed:
+    rows = session.read.text(literal(source)).repartition(PARTITIONS, "value")
+    write, read = measure(session, partial(discard, rows)).stages
+    return _passes(shuffle_coder(spec), _rows(source), 0, Run(0, [write]), Run(0, [read]))
+
+
+def _rows(source: Path) -> list[bytes]:
+    data = np.fromfile(source, np.uint8)
+    ends = np.flatnonzero(data == ord("\n"))
+    starts = np.append(0, ends[:-1] + 1)
+    lines = Column(Spans.of(data, starts, ends - starts))
+    return exchange.streams([lines], exchange.by_hash(lines, PARTITIONS))
+
+
+def _time_text(session: SparkSession, source: Path, spec: str) -> _Timed:
+    text, output = source.read_bytes(), source.with_name("output")
+    runs = _write_and_read(session, session.read.text(literal(source)), "text", output)
+    shutil.rmtree(output)
+    return _passes(get_codec(spec, "cluster"), [text], text.count(b"\n"), *runs)
+
+
+def _time_parquet(session: SparkSession, source: Path, spec: str) -> _Timed:
+    table, output = source.with_suffix(".parquet"), source.with_name("output")
+    if not table.exists():
+        reader = session.read.options(header=True, inferSchema=True)
+        rows = reader.load(literal(source), "csv" if source.name == "csv" else "text")
+        rows.write.parquet(f"file://{table}", compression="none")
+    runs = _write_and_read(session, session.read.parquet(literal(table)), "parquet", output)
+    pages = [page for piece in sample_pages(list_files(output), GiB) for page in piece.streams]
+    shutil.rmtree(output)
+    return _passes(page_coder(spec), pages, 0, *runs)
+
+
+_USES = {
+    "shuffle": (settings.shuffle_properties, _time_shuffle),
+    "text": (settings.text_properties, _time_text),
+    "parquet": (settings.parquet_properties, _time_parquet),
+}
+
+
+def _write_and_read(
+    session: SparkSession, rows: DataFrame, form: str, output: Path
+) -> tuple[Run, Run]:
+    write = measure(session, partial(rows.write.save, f"file://{output}", form))
+    written = session.read.load(literal(output), form, rows.schema)
+    return write, measure(session, partial(discard, written))
+
+
+def _passes(coder: Coder, streams: Sequence[bytes], records: int, write: Run, read: Run) -> _Timed:
+    library = time_round_trip(coder, streams)
+    counts = coder.spec != "none"
+    return _Timed(
+        Pass(counts * library.compress_seconds, library.raw_bytes, records, write.cpu_seconds),
+        Pass(counts * library.decompress_seconds, library.raw_bytes, records, read.cpu_seconds),
+    )
+
+
+def _costs(times: dict[_Case, list[_Timed]], use: str) -> dict[str, CodecCost]:
+    # The first round only warmed the JVM.
+    typical = {
+        case: [Pass(*map(median, zip(*way, strict=True))) for way in zip(*timed[1:], strict=True)]
+        for case, timed in times.items()
+        if case.use == use
+    }
+
+    def cost(name: str, way: int) -> Cost:
+        cases = [case for case in typical if case.spec.partition(":")[0] == name]
+        return _added(
+            [typical[case][way] for case in cases],
+            [typical[case._replace(spec="none")][way] for case in cases],
+        )
+
+    names = dict.fromkeys(case.spec.partition(":")[0] for case in typical)
+    return {name: CodecCost(cost(name, 0), cost(name, 1)) for name in names}
+
+
+def _added(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
+    """Parsing and encoding cost more for one kind of data than another, whatever the codec.
+
+    So each pass is moved onto a common baseline, lest the fit put that down to the library.
+    """
+    per_byte = median(bare.seconds / bare.raw_bytes for bare in without)
+    level = [bare._replace(seconds=per_byte * bare.raw_bytes) for bare in without]
+    moved = [
+        full._replace(seconds=full.seconds - bare.seconds + common.seconds)
+        for full, bare, common in zip(with_codec, without, level, strict=True)
+    ]
+    return fit_cost(moved, level)
+
+
+def _job_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[JobSample]:
+    output = scratch / "output"
+    (scratch / "line").write_bytes(b"one line\n")  # which costs only its tasks
+    for kind, job in (*JOBS, ("line", JobSpec("wordcount"))):
+        runs, source = [], scratch / kind
+        for _ in range(rounds + 1):
+            runs.append(measure(session, partial(run_text, job, session, source, output)))
+            written = sum(part.stat().st_size for part in output.glob("part-*"))
+            shutil.rmtree(output)
+        yield JobSample(
+            input_bytes=source.stat().st_size,
+            shuffle_bytes=runs[0].counters["shuffle_bytes_written"],
+            shuffle_records=sum(
+                m.emitted for m in trace_spark(job, [[source.read_bytes()]], 1).maps
+            ),
+            output_bytes=written,
+            tasks=runs[0].counters["tasks"],
+            seconds=median(run.cpu_seconds for run in runs[1:]),
+        )
