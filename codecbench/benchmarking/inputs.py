@@ -1,8 +1,17 @@
 """A suite's datasets, brought into memory."""
 
+from itertools import groupby
+
 from codecbench.benchmarking.subjects import Data
 from codecbench.benchmarking.suite import DatasetEntry
+from codecbench.datasets import sampling
+from codecbench.datasets.access import describe
+from codecbench.datasets.listing import DataFile, list_files
+from codecbench.errors import CodecbenchError
 from codecbench.results.bench import Dataset
+from codecbench.units import format_size
+
+FEWEST_STRETCHES = 4
 
 
 def load_dataset(entry: DatasetEntry) -> tuple[Dataset, Data]:
@@ -12,5 +21,31 @@ def load_dataset(entry: DatasetEntry) -> tuple[Dataset, Data]:
         data = Data.of([generate(entry.generate, entry.size, entry.seed)])
         source = f"generated {entry.generate} with seed {entry.seed}"
     else:
-        data, source = _from_files(entry)
+        data, source = _from_files(list_files(entry.paths), entry.size)
     return Dataset(entry.name, source, sum(map(len, data.streams))), data
+
+
+def _from_files(files: list[DataFile], size: int) -> tuple[Data, str]:
+    """The content of the files, each a stream of its own as in Hadoop, and where it came from."""
+    stored = format_size(sum(file.size for file in files))
+    origin = f"{len(files):,} file{'s' * (len(files) > 1)} ({stored} as stored)"
+    largest = max(files, key=lambda file: file.size)
+    layout = describe(largest)
+    if layout.format == "parquet":
+        from codecbench.datasets.row_groups import sample_pages
+
+        pages = [page for piece in sample_pages(files, size) for page in piece.streams if page]
+        return Data.of(pages, parquet=True), f"{len(pages):,} Parquet pages from {origin}"
+    if layout.container:
+        raise CodecbenchError(
+            f"{largest.name} is {layout.content.title}, a container that compresses its own "
+            "parts, so it is not benchmarked as text. Export some rows as Parquet or text."
+        )
+    if stretches := sampling.whole(files, size):
+        return Data.of([stretch.data for stretch in stretches]), f"the content of {origin}"
+    longest = max(1, min(sampling.STRETCH_BYTES, size // FEWEST_STRETCHES))
+    stretches = sampling.spread(files, size, longest)
+    by_file = groupby(stretches, key=lambda stretch: stretch.file)
+    streams = [b"".join(stretch.data for stretch in group) for _, group in by_file]
+    reach = "the head of" if all(stretch.head_only for stretch in stretches) else "across"
+    return Data.of(streams), f"sampled from {reach} {origin}"

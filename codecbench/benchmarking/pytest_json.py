@@ -1,13 +1,14 @@
 """Reading pytest-benchmark's JSON as a benchmark result of ours."""
 
+import os
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from codecbench.benchmarking.estimates import thinned
-from codecbench.config import convert, read_small
+from codecbench.config import convert, read_text
 from codecbench.errors import CodecbenchError
 from codecbench.outputs import StrPath
 from codecbench.results.base import Machine
@@ -62,18 +63,15 @@ class _Report(Struct):
 
 def read_bench_result(path: StrPath) -> BenchResult:
     """What `bench`, `check --update` or pytest-benchmark wrote."""
-    try:
-        table: Any = msgspec.json.decode(
-            read_small(path, RESULT_LIMIT).removeprefix(b"\xef\xbb\xbf")
-        )
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise CodecbenchError(f"{path} is not a result file: {error}.") from None
-    if isinstance(table, dict) and "machine_info" in table:
-        return _from_pytest(convert(table, _Report, str(path)))
+    if os.path.isfile(path):
+        with suppress(msgspec.DecodeError, RecursionError):  # load_result says what is wrong
+            table = msgspec.json.decode(read_text(path, RESULT_LIMIT))
+            if isinstance(table, dict) and "machine_info" in table:
+                return _from_pytest(convert(table, _Report, str(path)))
     result = load_result(path)
     if not isinstance(result, BenchResult):
         raise CodecbenchError(
-            f"{path} is the result of {table['kind']}. Name one of bench, check --update "
+            f"{path} is the result of {result.__struct_config__.tag}. Name one of bench, check --update "
             "or pytest-benchmark."
         )
     return result

@@ -23,9 +23,10 @@ MOST_CASES = 5000
 MOST_DATASETS = 100
 MOST_BYTES = 2 * GiB  # of all datasets together, which are held in memory
 SMALLEST_BLOCK = KiB
+JOBS = ("wordcount", "sort")
 IMPLEMENTATIONS: tuple[Implementation, ...] = ("cluster", "fastest")
 
-_LEVELS = re.compile(r"(-?\d{1,9})(?:\s*(?:-|–|\.\.)\s*(-?\d{1,9}))?")
+_LEVELS = re.compile(r"(\d{1,9})(?:\s*(?:-|–|\.\.)\s*(\d{1,9}))?")
 _PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*")
 
 Name = TypeVar("Name", bound=str)
@@ -204,7 +205,8 @@ def _expand(
         limit = _fraction(file.limit if group.limit is None else group.limit)
     with blame(key("size_limit")):
         size_limit = _fraction(file.size_limit if group.size_limit is None else group.size_limit)
-    job, job_name = _job(group) if isinstance(group, ShuffleGroup) else (None, "")
+    with blame(key("job")):
+        job, job_name = _job(group) if isinstance(group, ShuffleGroup) else (None, "")
     axes = group if isinstance(group, CaseGroup) else CaseGroup(codecs=group.codecs)
     if any(size < SMALLEST_BLOCK for size in axes.block_sizes):
         raise CodecbenchError(f'{key("block_sizes")}: the least is 1KiB. Write it like "64KiB".')
@@ -232,7 +234,7 @@ def _expand(
 
 
 def _job(group: ShuffleGroup) -> tuple[Job, str]:
-    job = Job(group.job.strip().lower(), group.combiner, dict(_properties(group.settings)))
+    job = Job(_choose(group.job, JOBS, "job"), group.combiner, dict(_properties(group.settings)))
     return job, group.name.strip() or job.name + "+combiner" * job.combiner
 
 

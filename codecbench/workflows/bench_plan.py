@@ -9,7 +9,7 @@ from codecbench.benchmarking.subjects import Data
 from codecbench.benchmarking.suite import blame, load_suite
 from codecbench.errors import CodecbenchError
 from codecbench.formats.storage import redact
-from codecbench.results.bench import BenchResult, Case, Dataset, Selection
+from codecbench.results.bench import BenchResult, Case, Dataset, Job, Selection
 
 
 class Plan(NamedTuple):
@@ -41,12 +41,27 @@ def plan_for(selection: Selection, budget: float | None = None) -> Plan:
         if data[case.dataset].parquet and (reason := _not_for_parquet(case)):
             notes.append(f"{case.name} is left out. {reason}")
         else:
-            cases.append(case)
+            cases.append(
+                replace(case, job=_honoured(case.job, f"{suite.source}, {case.name}"))
+                if case.job
+                else case
+            )
     if not cases:
         raise CodecbenchError(notes[-1])
     selection = replace(selection, paths=[redact(path) for path in selection.paths])
     budget = suite.budget if budget is None else budget
     return Plan(selection, float(budget), cases, datasets, data, list(dict.fromkeys(notes)))
+
+
+def _honoured(job: Job, where: str) -> Job:
+    """Only the settings that the engine acts on reach a result: the others may hold secrets."""
+    from codecbench.runtimes.local.jobs import job_spec
+
+    with blame(where):
+        spec = job_spec(job.name, settings=job.settings)
+        if spec.map_only:
+            raise CodecbenchError("a job without reducers has no shuffle. Give it one or more.")
+    return replace(job, settings=spec.settings)
 
 
 def _not_for_parquet(case: Case) -> str | None:

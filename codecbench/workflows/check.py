@@ -104,6 +104,8 @@ def update_baseline(
     progress: Progress = silent,
 ) -> BenchResult:
     """Measure now, and make that the baseline. Only an earlier baseline is ever replaced."""
+    if os.path.isdir(baseline):
+        raise CodecbenchError(f"{baseline} is a folder. Name a file, such as baseline.json.")
     stored = read_bench_result(baseline) if os.path.exists(baseline) else None
     if stored and not stored.selection.suite:
         raise CodecbenchError(f"{baseline} is pytest-benchmark's. Write it with --benchmark-json.")

@@ -18,7 +18,7 @@ from codecbench.results.bench import (
 
 
 class FakeMachine:
-    """`noise` is the spread of each call. `spells` is the chance that a slow spell starts or ends."""
+    """`noise` is the spread of a call; `spells`, the chance that a slow spell starts or ends."""
 
     def __init__(self, seed=0, noise=0.0, spells=0.0):
         self.cpu = self.wall = 0.0
@@ -59,7 +59,7 @@ def case(name, **options):
     return Case(f"logs/{name}", "logs", name, **options)
 
 
-def measurement(name, seconds=0.01, *, reference=0.001, rounds=30, noise=0.01, facts={}, **options):
+def measurement(name, seconds=0.01, *, reference=0.001, rounds=30, noise=0.01, facts=(), **options):
     rng = random.Random(f"{name}{seconds}")
     samples = []
     for _ in range(rounds):
@@ -70,7 +70,7 @@ def measurement(name, seconds=0.01, *, reference=0.001, rounds=30, noise=0.01, f
         samples.append(Round(times, times, reference))
     known = {"library": "lib 1", "splitting": "no", "data_sha256": "data"}
     known |= {"raw_bytes": 1_000_000, "stored_bytes": 100_000}
-    return Measurement(case(name, **options), Facts(**known | facts), samples)
+    return Measurement(case(name, **options), Facts(**known | dict(facts)), samples)
 
 
 def result(*measurements, cpu="Chip A", cores=2, reference="zlib 1", **options):

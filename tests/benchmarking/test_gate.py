@@ -5,8 +5,8 @@ from codecbench.errors import CodecbenchError
 from tests.benchmarking.fakes import measurement, result
 
 
-def stored(before, after, limits={}, **machine):
-    return judge(result(before), result(after, **machine), "stored", limits)
+def stored(before, after, limits=(), **machine):
+    return judge(result(before), result(after, **machine), "stored", dict(limits))
 
 
 def unpassed(outcome):
