@@ -97,12 +97,17 @@ def locate(name_or_path: StrPath, folder: str, what: str) -> Path:
 
 def load_toml(path: StrPath, schema: type[T]) -> T:
     """Read a TOML file into a msgspec Struct. A mistake names the file and the key."""
+    return convert(read_toml(path), schema, str(path))
+
+
+def read_toml(path: StrPath) -> dict[str, Any]:
+    """The table in a TOML file of a known version, with its keys in lower case."""
     try:
-        table = _lower_keys(tomllib.loads(read_text(path)))
+        table: dict[str, Any] = _lower_keys(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise CodecbenchError(f"{path} is not valid TOML: {error}.") from None
     require_known_version(table.pop("schema_version", SCHEMA_VERSION), path)
-    return convert(table, schema, str(path))
+    return table
 
 
 def convert(table: dict[str, Any], schema: type[T], source: str) -> T:

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns expected failures into messages."""
 
+import gc
 import os
 import signal
 import sys
@@ -78,7 +79,11 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # collecting during imports finds nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads only slow start-up
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    cli(prog_name="codecbench")
+    try:
+        cli(prog_name="codecbench")
+    finally:
+        gc.freeze()  # nor does collecting at exit

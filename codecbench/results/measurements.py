@@ -80,7 +80,9 @@ class JobFacts(Struct, frozen=True, kw_only=True):
     user_map_seconds: float = 0  # CPU in the user's own code
     user_reduce_seconds: float = 0
     combiner: bool = False
-    combined_share: float | None = None  # of the shuffle, what is left after its combiner
+    # Of the shuffle, what is left after its combiner: as it is, and compressed.
+    combined_share: float | None = None
+    combined_stored_share: float | None = None
     counters: dict[str, int] = {}  # of the run on the sample
 
 

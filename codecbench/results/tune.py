@@ -40,7 +40,6 @@ class Candidate(Struct, frozen=True, kw_only=True):
     ratio: float
     compress_bytes_per_second: float | None  # the library alone, on one core here
     decompress_bytes_per_second: float | None
-    on_front: bool = False  # none other is both smaller and faster to compress
     splittable: bool
     requires: str | None  # what the cluster needs for it: "libhadoop" or "hadoop-lzo"
     calibrated: bool

@@ -1,0 +1,184 @@
+"""Measurements and a cluster in, advice out."""
+
+import math
+
+from codecbench.advice import reasons
+from codecbench.advice.candidates import describe
+from codecbench.advice.choice import Chooser
+from codecbench.advice.hadoop import Hadoop
+from codecbench.advice.model import DAYS_A_MONTH, Model, Priced
+from codecbench.advice.target import Target
+from codecbench.advice.waves import SLOP, Time
+from codecbench.advice.workload import current_plan, workload
+from codecbench.codecs import get_codec
+from codecbench.results.base import STAGES, Stage
+from codecbench.results.cluster import Cluster
+from codecbench.results.measurements import FileGroup, Measurements, StageSamples
+from codecbench.results.tune import (
+    Change,
+    Combiner,
+    Config,
+    Objective,
+    Outlook,
+    Plan,
+    Rewrite,
+    StageAdvice,
+    TuneResult,
+)
+from codecbench.units import format_size
+
+TARGETS: dict[str, type[Target]] = {"hadoop": Hadoop}
+_WORTH_SAYING = 0.1  # of the objective
+
+
+def chooser_for(measurements: Measurements, cluster: Cluster, objective: Objective) -> Chooser:
+    target = TARGETS[measurements.target](measurements)
+    model = Model(workload(measurements, target, cluster.cpu_speed), cluster, target)
+    current = {stage: samples.current for stage, samples in measurements.stages.items()}
+    return Chooser(model, objective, current)
+
+
+def advise(measurements: Measurements, cluster: Cluster, objective: Objective) -> TuneResult:
+    chooser = chooser_for(measurements, cluster, objective)
+    plan, stock = chooser.plan(), chooser.plan(stock=True)
+    target = chooser.model.target
+    has_prerequisite = any(target.requires(stage, codec) for stage, codec in plan.items())
+    return TuneResult(
+        objective=objective,
+        cluster=cluster,
+        stages={s: _stage(chooser, s, plan, stock[s], measurements.stages[s]) for s in STAGES},
+        config=config(target, plan),
+        stock_config=config(target, stock) if has_prerequisite else None,
+        outlook=_outlook(chooser, plan, measurements),
+        notes=[*measurements.notes, *_shared_levels(chooser, plan)],
+        assumptions=reasons.assumptions(cluster, measurements.calibration.runtime),
+        measurements=measurements,
+    )
+
+
+def config(target: Target, plan: Plan) -> Config:
+    properties = target.properties(plan)
+    return Config(plan, properties, target.snippets(properties))
+
+
+def _stage(
+    chooser: Chooser, stage: Stage, plan: Plan, stock: str, samples: StageSamples
+) -> StageAdvice:
+    model, priced, codec = chooser.model, chooser.priced[stage], plan[stage]
+    best, none, rivals = priced[codec], priced["none"], chooser.rivals(stage, plan)
+    # Another wrapper round the same algorithm is no alternative worth naming first.
+    runner_up = min(rivals, key=lambda rival: _are_twins(rival.codec, codec), default=None)
+    ties = [rival.codec for rival in rivals if chooser.tied(stage, best, rival)]
+    is_tie = bool(runner_up and runner_up.codec in ties)
+    old = priced.get(samples.current or "") if samples.current != codec else None
+    prerequisite = model.target.prerequisite(stage, codec)
+    is_kept = stage == "input" and samples.current == codec
+    return StageAdvice(
+        recommended=codec,
+        reason=reasons.reason(best, runner_up, none, chooser.objective, is_tie),
+        runner_up=runner_up.codec if runner_up else None,
+        ties=ties,
+        prerequisite=prerequisite,
+        without_prerequisite=stock if prerequisite else None,
+        gain=_change(chooser, none, best) if codec != "none" else None,
+        current=samples.current,
+        change=_change(chooser, old, best) if old else None,
+        flip_below=chooser.flip(stage, codec, 1 / 2),
+        flip_above=chooser.flip(stage, codec, 2),
+        steps=[
+            *([] if is_kept else model.target.steps(stage, codec)),
+            *(_smaller_files(chooser, best) if stage == "input" else []),
+        ],
+        rewrite=_rewrite(model, old, best) if old and stage == "input" else None,
+        raw_bytes=round(none.option.stored_bytes),
+        candidates=[
+            describe(model, stage, each, none, samples)
+            for each in (best, *(p for p in chooser.ranked(stage) if p is not best))
+        ],
+    )
+
+
+def _are_twins(first: str, second: str) -> bool:
+    one, other = get_codec(first), get_codec(second)
+    return (one.algorithm, one.level) == (other.algorithm, other.level)
+
+
+def _change(chooser: Chooser, old: Priced, new: Priced) -> Change:
+    dollars, before = old.score("cost") - new.score("cost"), old.score(chooser.objective)
+    return Change(
+        stored_bytes=old.option.stored_bytes - new.option.stored_bytes,
+        seconds=old.score("time") - new.score("time"),
+        dollars=dollars,
+        dollars_a_month=dollars * chooser.model.cluster.runs_per_month,
+        share=1 - new.score(chooser.objective) / before if before else 0,
+    )
+
+
+def _rewrite(model: Model, old: Priced, new: Priced) -> Rewrite:
+    seconds, dollars = model.rewrite(old.option, new.option)
+    reads_a_month = model.reads("input") * DAYS_A_MONTH / max(model.cluster.retention_days, 1)
+    before, after = (
+        model.storage_a_month(each.option) + reads_a_month * model.read_dollars(each.option)
+        for each in (old, new)
+    )
+    return Rewrite(seconds, dollars, dollars / (before - after) if before > after else None)
+
+
+def _smaller_files(chooser: Chooser, best: Priced) -> list[str]:
+    """Whether files of a block each, which need no splitting, would beat the present layout."""
+    model, objective = chooser.model, chooser.objective
+    load, block = model.work.stages["input"], model.cluster.block_size
+    if all(group.raw_bytes <= SLOP * block for group in load.files):
+        return []
+    pieces = math.ceil(load.raw_bytes / block)
+    files = [FileGroup(pieces, load.raw_bytes / pieces)]
+    options = (model.price("input", option, files) for option in load.options.values())
+    better = min(options, key=lambda each: each.score(objective))
+    if better.score(objective) >= (1 - _WORTH_SAYING) * best.score(objective):
+        return []
+    saving = 1 - better.score(objective) / best.score(objective)
+    return [
+        f"Better still, cut the input into files of about {format_size(block)} before "
+        f"compression and use {better.codec}: that takes {saving:.0%} off the {objective}."
+    ]
+
+
+def _shared_levels(chooser: Chooser, plan: Plan) -> list[str]:
+    shuffle, output = (chooser.ranked(stage)[0].codec for stage in STAGES[1:])
+    if (shuffle, output) == (plan["map_output"], plan["reduce_output"]):
+        return []
+    return [
+        f"Taken alone, the map output would have {shuffle} and the reduce output {output}. "
+        "One setting holds the level for both, so the advice is the best pair that a job can have."
+    ]
+
+
+def _outlook(chooser: Chooser, plan: Plan, measurements: Measurements) -> Outlook:
+    chosen = [chooser.priced[stage][codec] for stage, codec in plan.items()]
+    plain = [chooser.priced[stage]["none"] for stage in STAGES]
+    now = Time()
+    for stage, codec in current_plan(measurements).items():
+        now = now.plus(chooser.priced[stage][codec].in_job)
+    cpu_bound, evidence = reasons.bottleneck(now, measurements.history)
+    runs = chooser.model.cluster.runs_per_month
+    return Outlook(
+        seconds=sum(sum(each.in_job) for each in chosen),
+        uncompressed_seconds=sum(sum(each.in_job) for each in plain),
+        dollars_a_month=runs * sum(each.score("cost") for each in chosen),
+        uncompressed_dollars_a_month=runs * sum(each.score("cost") for each in plain),
+        bound="CPU" if cpu_bound else "I/O",
+        evidence=evidence,
+        combiner=_combiner(chooser.priced["map_output"][plan["map_output"]], measurements),
+    )
+
+
+def _combiner(shuffle: Priced, measurements: Measurements) -> Combiner | None:
+    """Combined records compress less well, so the saving in stored bytes is measured apart."""
+    job = measurements.job
+    if not job.combined_share or not job.combined_stored_share:
+        return None
+    share = job.combined_share if shuffle.codec == "none" else job.combined_stored_share
+    saved = [1 / left - 1 if job.combiner else 1 - left for left in (share, job.combined_share)]
+    time = shuffle.time
+    seconds = (time.disk + time.network) * saved[0] + (time.cpu + time.waiting) * saved[1]
+    return Combiner(job.combiner, 1 - share, shuffle.option.stored_bytes * saved[0], seconds)

@@ -1,0 +1,121 @@
+"""From samples of a stage to figures for all of it, each with a standard error.
+
+One fast codec, the pilot, is measured on every piece. A slower one is measured on some, and its
+figures for the rest are read off the pieces that the pilot found most alike.
+"""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecbench.results.measurements import Measured, PieceFacts, StageSamples
+
+Vector = NDArray[np.float64]
+
+_UNKNOWN_SPREAD = 0.06  # between pieces, when too few were measured to tell
+
+
+class Projection(NamedTuple):
+    """One candidate on the whole stage. Errors are shares, and are this candidate's alone."""
+
+    stored_bytes: float
+    compress_seconds: float
+    decompress_seconds: float
+    size_error: float
+    time_error: float
+
+
+def project(stage: StageSamples) -> dict[str, Projection]:
+    """Every candidate, by SPEC."""
+    weights, raw, pilot = _columns(stage)
+    fixed = sum(piece.weight * piece.fixed_bytes for piece in stage.pieces)
+    likeness = np.log(pilot / raw)
+    projections = {"none": Projection(stage.raw_bytes, 0, 0, 0, 0)}
+    for measured in (each for each in stage.candidates if each.codec != "none"):
+        stored, packing, unpacking = _by_piece(measured)
+        warm = _warm_share(measured, stage.pieces, stored)
+        size, size_error = _extend(stored / pilot[: len(stored)], weights * pilot * warm, likeness)
+        compress, time_error = _extend(packing / raw[: len(stored)], weights * raw, likeness)
+        decompress, _ = _extend(unpacking / raw[: len(stored)], weights * raw, likeness)
+        size_error = math.hypot(size_error, float(np.average(1 - warm, weights=weights * raw)) / 4)
+        projections[measured.codec] = Projection(
+            size * stage.ratio_shift + fixed, compress, decompress, size_error, time_error
+        )
+    return projections
+
+
+def sampling_error(stage: StageSamples) -> float:
+    """How far the sample's compressibility may be from the whole stage's, for any codec."""
+    weights, raw, pilot = _columns(stage)
+    total = float(weights @ pilot)
+    residuals: dict[int, float] = defaultdict(float)
+    for piece, residual in zip(
+        stage.pieces, weights * (pilot - raw * total / (weights @ raw)), strict=True
+    ):
+        residuals[piece.origin] += residual
+    unseen = max(0, 1 - stage.sampled_bytes / stage.raw_bytes)
+    between = systematic_error([residuals[origin] for origin in sorted(residuals)]) / total
+    return math.hypot(between * math.sqrt(unseen), stage.ratio_error)
+
+
+def systematic_error(values: list[float]) -> float:
+    """The standard error of the sum of evenly spread samples, from the steps between them."""
+    if len(values) < 2:
+        return 0
+    return math.sqrt(float(np.sum(np.diff(values) ** 2)) * len(values) / (2 * len(values) - 2))
+
+
+def _columns(stage: StageSamples) -> tuple[Vector, Vector, Vector]:
+    """For each piece: its weight, its raw bytes, and its bytes under the pilot."""
+    weights = np.array([piece.weight for piece in stage.pieces], float)
+    raw = np.array([piece.raw_bytes for piece in stage.pieces], float)
+    sizes = (_by_piece(each)[0] for each in stage.candidates if each.codec != "none")
+    return weights, raw, next((each for each in sizes if len(each) == len(raw)), raw)
+
+
+def _by_piece(measured: Measured) -> tuple[Vector, Vector, Vector]:
+    """Stored bytes and seconds each way, for the first pieces. Noise only adds: take the least."""
+    table = np.full((1 + max(piece for piece, _ in measured.timings), 3), np.inf)
+    for piece, timing in measured.timings:
+        row = timing.stored_bytes, timing.compress_seconds, timing.decompress_seconds
+        table[piece] = np.minimum(table[piece], row)
+    return table[:, 0], table[:, 1], table[:, 2]
+
+
+def _extend(known: Vector, mass: Vector, likeness: Vector) -> tuple[float, float]:
+    """The sum of value times mass over all pieces, given the first values; and its error."""
+    count = len(known)
+    order = np.argsort(likeness[:count])
+    x, y = likeness[order], known[order]
+    rest = mass[count:] * np.interp(likeness[count:], x, y)
+    total = float(mass[:count] @ known + rest.sum())
+    if not len(rest) or not total:
+        return total, 0
+    spread = _UNKNOWN_SPREAD
+    if count > 2:  # Leave each out in turn, and see how well the others predict it.
+        guesses = [np.interp(x[n], np.delete(x, n), np.delete(y, n)) for n in range(count)]
+        spread = math.sqrt(np.average((guesses - y) ** 2, weights=mass[order])) / y.mean()
+    return total, spread * math.sqrt(rest @ rest + rest.sum() ** 2 / count) / total
+
+
+def _warm_share(measured: Measured, pieces: list[PieceFacts], stored: Vector) -> Vector:
+    """What is left of each piece's stored size when it follows the rest of its stream.
+
+    A piece starts with an empty window. Halving it shows what one such start costs. Each doubling
+    of the length, up to the window, gains as much again, and beyond the window, once more in all.
+    """
+    shares = np.ones(len(pieces))
+    if measured.halved:
+        whole = sum(stored[piece] for piece, _ in measured.halved)
+        gain = min(1, whole / sum(size for _, size in measured.halved))
+        length = max(pieces[piece].raw_bytes for piece, _ in measured.halved)
+        for number, piece in enumerate(pieces):
+            if piece.stream_bytes > length:
+                reach = max(length, min(measured.window, piece.stream_bytes))
+                shares[number] = gain ** (
+                    math.log2(reach / length) + 1 - reach / piece.stream_bytes
+                )
+    return shares
