@@ -35,6 +35,7 @@ WORKLOADS = (
     ("csv", JobSpec("group", delimiter=",", field=3, aggregate="rows")),
     ("logs", JobSpec("clean")),
 )
+COPY = JobSpec("clean", delimiter="\0", min_fields=1)  # keeps every line
 JOB_SCALE = 8  # whole jobs read this many samples, so that starting them is not most of the time
 
 
@@ -42,6 +43,8 @@ class Sample(NamedTuple):
     stage: Stage
     raw: bytes  # lines, or for map output one IFile segment
     records: int
+    job: JobSpec  # which makes `raw` from `source`
+    source: bytes
 
 
 TimePass = Callable[[Sample, Codec], tuple[float, float]]
@@ -63,17 +66,16 @@ def cluster_codecs() -> Iterator[Codec]:
 
 def samples(size: int) -> list[Sample]:
     """About `size` bytes each, unless a reducer leaves less."""
-    found = []
-    for kind in ("logs", "text", "csv", "jsonl"):
-        lines = _lines(kind, size)
-        found.append(Sample("input", lines, lines.count(b"\n")))
-    words = b"\n".join(_lines("text", size // 2).split()) + b"\n"
-    found.append(Sample("input", words, words.count(b"\n")))
+    inputs = [_lines(kind, size) for kind in ("logs", "text", "csv", "jsonl")]
+    inputs.append(b"\n".join(_lines("text", size // 2).split()) + b"\n")
+    found = [Sample("input", lines, lines.count(b"\n"), COPY, lines) for lines in inputs]
     for kind, job in WORKLOADS:
-        trace = trace_job(job, [[_lines(kind, size)]], reducers=1)
-        found += [Sample("map_output", task.segments[0], task.records[0]) for task in trace.maps]
-        if len(trace.outputs[0]) > size // 10:
-            found.append(Sample("reduce_output", trace.outputs[0], trace.output_records[0]))
+        lines = _lines(kind, size)
+        trace = trace_job(job, [[lines]], reducers=1)
+        for task in trace.maps:
+            found.append(Sample("map_output", task.segments[0], task.records[0], job, lines))
+        if len(output := trace.outputs[0]) > size // 10:
+            found.append(Sample("reduce_output", output, trace.output_records[0], job, lines))
     return found
 
 
