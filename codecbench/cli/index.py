@@ -36,7 +36,7 @@ def command(paths: tuple[str, ...], force: bool, mapper: Mapper | None, as_json:
         return
     from codecbench.render import document as doc
 
-    columns = ["File", "Format", doc.number("Blocks"), "Index", "Hadoop can split it"]
+    columns = "File", "Format", doc.number("Blocks"), "Index", "Hadoop can split it"
     rows = [(f.file, f.format, f.blocks, f.outcome, _splitting(f)) for f in files]
     blocks: list[doc.Block] = [doc.Table(columns, rows)]
     if any(file.outcome == "not possible" for file in files):

@@ -22,7 +22,7 @@ from codecbench.cli.scale_out import spark_option
 @spark_option
 @json_option
 @click.pass_context
-def command(ctx: click.Context, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def command(ctx: click.Context, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Check the health of a data folder, and give the fix for each finding.
 
     It finds cut and corrupt files, names that disagree with the content, missing and stale

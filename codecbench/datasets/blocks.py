@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from codecbench.codecs import Quirk, Seekable, Source, get_codec, zstd_frames
 from codecbench.codecs.blocks import LENGTHS
@@ -33,7 +33,7 @@ class Unpacked(NamedTuple):
 class OpenFile:
     """One handle, from which each parser reads in turn."""
 
-    def __init__(self, file: DataFile, stream: io.IOBase, step: int) -> None:
+    def __init__(self, file: DataFile, stream: BinaryIO, step: int) -> None:
         self.file, self._stream, self._step = file, stream, step
         self.quirks: dict[Quirk, int] = {}
         """What the latest parser met that Hadoop would not read."""
@@ -94,7 +94,7 @@ class OpenFile:
 def opened(file: DataFile, step: int = MiB) -> Iterator[OpenFile]:
     """Open `file` for parsers that may not read more than `step` bytes ahead."""
     with file.open() as stream:
-        yield OpenFile(file, stream, step)  # type: ignore[arg-type]
+        yield OpenFile(file, stream, step)
 
 
 def _parser(format: Format) -> Seekable:
@@ -110,12 +110,11 @@ def _plausible(raw_size: int, packed_size: int) -> bool:
 class _InSteps(io.RawIOBase):
     """Gives short reads, so that a Source holds little that nobody has asked for."""
 
-    def __init__(self, stream: io.IOBase, step: int) -> None:
+    def __init__(self, stream: BinaryIO, step: int) -> None:
         self._stream, self._step = stream, step
 
     def read(self, size: int = -1, /) -> bytes:
-        data: bytes = self._stream.read(min(size, self._step))
-        return data
+        return self._stream.read(min(size, self._step))
 
     def seekable(self) -> bool:
         return True

@@ -16,6 +16,7 @@ from codecbench.datasets.listing import DataFile
 from codecbench.datasets.splits import SLOP
 from codecbench.errors import CodecbenchError, DamagedData, NotInstalled
 from codecbench.formats import parquet
+from codecbench.formats.parquet_pages import read_pages
 from codecbench.formats.recognise import FORMATS, Format, codec_named_by, is_text, recognise
 from codecbench.formats.sequencefile import Reader
 from codecbench.formats.storage import is_url
@@ -188,26 +189,17 @@ class _Checks:
                 rewrite(self.file, FORMATS["sequencefile"], "lzo_deflate"),
             )
         if not self.quick:
-            batches = reader.checked_batches()
-            self.health.raw_bytes = sum(
-                len(b.keys.content) + len(b.values.content) for b in batches
-            )
+            self.health.raw_bytes = sum(batch.size for batch in reader.checked_batches())
 
     def _check_parquet(self) -> None:
         with self.file.open() as stream:
             footer = parquet.read_footer(stream, self.file.name)
             self.health.codec = "+".join(footer.codecs) if footer.codecs != ["none"] else None
             self.health.raw_bytes = footer.raw_bytes
-            for index, group in enumerate(() if self.quick else footer.groups):
-                start = group.chunks[0].start if group.chunks else 0
-                with parquet.reading(self.file.name, start) as arrow:
-                    pages = arrow.parquet.ParquetFile(
-                        stream,
-                        metadata=footer.metadata,
-                        buffer_size=MiB,
-                        page_checksum_verification=True,
-                    )
-                    for _ in pages.iter_batches(8192, [index], use_threads=False):
+            for chunk in () if self.quick else (c for g in footer.groups for c in g.chunks):
+                parts = chunk.stored_bytes // (64 * MiB) + 1
+                for part in range(parts):
+                    for _ in read_pages(stream, self.file.name, chunk, part, parts):
                         pass
         largest = max((group.stored_bytes for group in footer.groups), default=0)
         if largest / self.block_size > SLOP:

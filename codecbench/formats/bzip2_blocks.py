@@ -48,7 +48,7 @@ def blocks_from(source: Source, offset: int) -> Iterator[tuple[int, int, bytes]]
     except DamagedData:
         if not offset:
             raise
-        # A marker turns up by chance once in 17 TB. Coming from further back tells that from damage.
+        # A marker turns up by chance once in 17 TB. An earlier start tells that from damage.
         earlier = _decode(source, max(offset - LARGEST_BLOCK, 0))
         blocks = (block for block in earlier if block[0] >= offset)
         first = next(blocks, None)

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 
@@ -21,7 +21,7 @@ class Column:
         self.offsets = memoryview(offsets).cast("B").cast("q").toreadonly()
 
     @classmethod
-    def of(cls, fields: Iterable[bytes]) -> "Column":
+    def of(cls, fields: Iterable[Any]) -> "Column":
         listed = list(fields)
         return cls(b"".join(listed), array("q", accumulate(map(len, listed), initial=0)))
 
@@ -29,8 +29,10 @@ class Column:
         return len(self.offsets) - 1
 
     def __iter__(self) -> Iterator[bytes]:
-        data = self.data
-        return (data[start:end].tobytes() for start, end in pairwise(self.offsets))
+        return map(memoryview.tobytes, self.views())
+
+    def views(self) -> Iterator[memoryview]:
+        return map(self.data.__getitem__, map(slice, self.offsets, self.offsets[1:]))
 
     def slice(self, first: int, last: int) -> "Column":
         return Column(self.data, self.offsets[first : last + 1])
@@ -48,6 +50,14 @@ class Batch(NamedTuple):
     values: Column
     start: int = 0
     end: int = 0
+
+    def slice(self, first: int, last: int) -> "Batch":
+        return Batch(self.keys.slice(first, last), self.values.slice(first, last), *self[2:])
+
+    @property
+    def size(self) -> int:
+        """The bytes of its keys and values."""
+        return len(self.keys.content) + len(self.values.content)
 
 
 def new_bytes(size: int) -> memoryview:

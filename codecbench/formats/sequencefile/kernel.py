@@ -29,21 +29,30 @@ def helper(function: Function) -> Function:
 
 def kernel(loop: Function) -> Function:
     """Mark a loop over memoryviews and integers. Compiled, it has no bounds checks and no GIL."""
+    fast = compiled_only(loop)
+
+    @wraps(loop)
+    def run(*arguments: Any) -> Any:
+        global bytes_to_interpret
+        inputs = (view for view in arguments if isinstance(view, memoryview) and view.readonly)
+        bytes_to_interpret -= sum(view.nbytes for view in inputs)
+        return (loop if bytes_to_interpret >= 0 else fast)(*arguments)
+
+    return cast(Function, run)
+
+
+def compiled_only(loop: Function) -> Function:
+    """Mark a kernel that uses `address` and `call`, which the interpreter cannot."""
     compiled: Callable[..., Any] | None = None
 
     @wraps(loop)
     def run(*arguments: Any) -> Any:
         nonlocal compiled
-        global bytes_to_interpret
-        if compiled is None:
-            inputs = (view for view in arguments if isinstance(view, memoryview) and view.readonly)
-            bytes_to_interpret -= sum(view.nbytes for view in inputs)
-            if bytes_to_interpret >= 0:
-                return loop(*arguments)
-            with _lock:
+        with _lock:
+            if compiled is None:
                 from codecbench.formats.sequencefile.compiler import compile_loop
 
-                compiled = compiled or compile_loop(loop)
+                compiled = compile_loop(loop)
         return compiled(*arguments)
 
     return cast(Function, run)
@@ -57,3 +66,12 @@ def line_end(data: memoryview, start: int, end: int) -> int:
     """The offset of the first CR or LF in the range, or `end`."""
     found = _LINE_END.search(data, start, end)
     return found.start() if found else end
+
+
+def address(view: memoryview) -> int:
+    raise NotImplementedError("only in compiled code")
+
+
+def call(function: int, arguments: tuple[int, ...]) -> int:
+    """Call the C function at that address, whose arguments are all pointers and sizes."""
+    raise NotImplementedError("only in compiled code")

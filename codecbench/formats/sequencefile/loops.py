@@ -1,6 +1,6 @@
 """The work that is done for each record. Callers size the outputs; loops check the inputs.
 
-They share a file because numba notices a change only in the file of the function that it caches.
+A loop and its helpers share a file, because numba's cache notices changes in that file alone.
 """
 
 from codecbench.formats.sequencefile.kernel import copy, helper, kernel, line_end

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from codecbench.codecs import Codec, Source, get_codec
-from codecbench.codecs.parallel import Job, in_order
+from codecbench.codecs.parallel import in_order
 from codecbench.codecs.source import Bytes
 from codecbench.errors import CodecbenchError, DamagedData
 from codecbench.formats.sequencefile import loops
@@ -18,10 +18,13 @@ from codecbench.formats.sequencefile.header import (
     read_length,
 )
 from codecbench.formats.sequencefile.text import BadField, print_batch
+from codecbench.formats.sequencefile.values import ROOM, one_at_a_time, unpack_usual_values
 from codecbench.formats.sequencefile.writables import writable
 from codecbench.units import KiB, MiB
 
 T = TypeVar("T")
+Unpack = Callable[[], tuple[Batch, "Unpack | None"]]
+"""Gives a batch and, if its records grew too large to hold together, how to get the rest."""
 NO_END = sys.maxsize
 
 
@@ -66,11 +69,16 @@ class Reader:
             self._seek_sync(start, end)
         find = self._blocks if self.header.compression == "BLOCK" else self._records
 
-        def finish(unpack: Callable[[], Batch]) -> T:
-            return function(unpack())
+        def finish(unpack: Unpack) -> tuple[T, Unpack | None]:
+            batch, rest = unpack()
+            return function(batch), rest
 
         jobs = ((partial(finish, unpack), weight) for unpack, weight in find(end))
-        return in_order(jobs if self._source.offset < end else (), self._threads)
+        for result, rest in in_order(jobs if self._source.offset < end else (), self._threads):
+            yield result
+            while rest:
+                result, rest = finish(rest)
+                yield result
 
     def _find_codec(self) -> Codec:
         try:
@@ -92,7 +100,7 @@ class Reader:
             if found >= 0:
                 return
 
-    def _records(self, end: int) -> Iterator[Job[Batch]]:
+    def _records(self, end: int) -> Iterator[tuple[Unpack, int]]:
         source, wanted = self._source, self._batch_size
         while data := source.peek(wanted):
             start, most = source.offset, len(data) // 8
@@ -106,30 +114,42 @@ class Reader:
             count, used, why = loops.scan_records(data.toreadonly(), sync, end - start, *outputs)
             source.take(used, "")
             if count:
-                keys, values = Column(*outputs[:2]), Column(*outputs[2:])
-                batch = Batch(keys.slice(0, count), values.slice(0, count), start, source.offset)
-                yield partial(self._unpack_values, batch), 6 * len(data)
+                batch = Batch(Column(*outputs[:2]), Column(*outputs[2:]), start, source.offset)
+                yield partial(self._unpack_values, batch.slice(0, count)), 6 * len(data)
             if why == loops.REACHED_STOP:
                 return
             if why != loops.NEEDS_MORE:
                 cause = "a wrong sync marker" if why == loops.BAD_SYNC else "impossible lengths"
                 raise source.corrupt("this record", f"it has {cause}")
+            length = int.from_bytes(bytes(source.peek(4)).ljust(4, b"\0"), signed=True)
+            check_length(source, max(length, 0), "this record", source.offset)
             if len(data) < wanted and used < len(data):
                 raise source.cut("a record", start + len(data))
-            length = int.from_bytes(source.peek(4), signed=True)
-            check_length(source, max(length, 0), "this record", source.offset)
             wanted = max(self._batch_size, 8 + length, loops.SYNC_SIZE)
 
-    def _unpack_values(self, batch: Batch) -> Batch:
+    def _unpack_values(self, batch: Batch) -> tuple[Batch, Unpack | None]:
         if self.header.compression == "NONE":
-            return batch
-        values, room = [], LENGTH_LIMIT
-        for packed in batch.values:
-            values.append(self._decompress(packed, batch.start, room))
-            room -= len(values[-1])
-        return batch._replace(values=Column.of(values))
+            return batch, None
+        values = unpack_usual_values(self.codec, batch.values)
+        if not values:
+            with one_at_a_time(batch.values):
+                values = Column.of(self._parse_values(batch))
+        done, count = batch.slice(0, len(values)), len(batch.keys)
+        if len(values) == count:
+            return done._replace(values=values), None
+        middle = batch.start + done.size + 8 * len(values)  # give or take the syncs
+        rest = batch.slice(len(values), count)._replace(start=middle)
+        return done._replace(values=values, end=middle), partial(self._unpack_values, rest)
 
-    def _blocks(self, end: int) -> Iterator[Job[Batch]]:
+    def _parse_values(self, batch: Batch) -> Iterator[bytes]:
+        room = ROOM
+        for packed in batch.values:
+            value = self._decompress(packed, batch.start)
+            yield value
+            if (room := room - len(value)) < 0:
+                return
+
+    def _blocks(self, end: int) -> Iterator[tuple[Unpack, int]]:
         source, what = self._source, "a SequenceFile block"
         while not source.at_end():
             start = source.offset
@@ -142,7 +162,9 @@ class Reader:
             weight = 4 * MiB + 8 * (source.offset - start)
             yield partial(self._unpack_block, count, parts, start, source.offset), weight
 
-    def _unpack_block(self, count: int, parts: list[memoryview], start: int, end: int) -> Batch:
+    def _unpack_block(
+        self, count: int, parts: list[memoryview], start: int, end: int
+    ) -> tuple[Batch, None]:
         def column(packed_lengths: memoryview, packed: memoryview) -> Column:
             lengths, data = self._decompress(packed_lengths, start), self._decompress(packed, start)
             if count <= len(lengths):
@@ -151,10 +173,10 @@ class Reader:
                     return Column(data, offsets)
             raise self._source.corrupt("this block", "its lengths do not add up", start)
 
-        return Batch(column(*parts[:2]), column(*parts[2:]), start, end)
+        return Batch(column(*parts[:2]), column(*parts[2:]), start, end), None
 
-    def _decompress(self, packed: Bytes, at: int, room: int = LENGTH_LIMIT) -> bytes:
-        stream, pieces = Source(packed), []
+    def _decompress(self, packed: Bytes, at: int) -> bytes:
+        stream, pieces, room = Source(packed), [], LENGTH_LIMIT
         try:
             for piece in self.codec.decode(stream):
                 pieces.append(piece)

@@ -36,7 +36,7 @@ def numbered_lines(text: bytes, number: int) -> Iterator[Batch]:
         values = new_bytes(len(text) - at + 5 * most), new_offsets(most)
         count, at = loops.number_lines(view, at, number, *keys, *values)
         number += count
-        yield Batch(Column(*keys).slice(0, count), Column(*values).slice(0, count))
+        yield Batch(Column(*keys), Column(*values)).slice(0, count)
 
 
 def _printable(column: Column, class_name: str) -> tuple[Column, int, int]:

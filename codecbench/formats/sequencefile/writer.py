@@ -16,6 +16,7 @@ from codecbench.errors import CodecbenchError
 from codecbench.formats.sequencefile import loops
 from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes
 from codecbench.formats.sequencefile.header import LENGTH_LIMIT, Compression, Header
+from codecbench.formats.sequencefile.values import pack_values
 from codecbench.formats.sequencefile.writables import encode_vint, full_name, writable
 from codecbench.units import MiB
 
@@ -83,7 +84,7 @@ class Writer:
         if self._header.compression == "BLOCK":
             self._fill_blocks(batch)
         elif self._header.compression == "RECORD":
-            self._submit(partial(self._pack_values, batch), _size(batch))
+            self._submit(partial(self._pack_values, batch), batch.size)
         else:
             self._store([batch])
 
@@ -128,10 +129,8 @@ class Writer:
         while first < count:
             goal = keys[first] + values[first] + self._block_size - self._block_bytes
             last = bisect_left(range(count), goal, first + 1, key=lambda n: keys[n] + values[n])
-            self._block.append(
-                Batch(batch.keys.slice(first, last), batch.values.slice(first, last))
-            )
-            self._block_bytes += _size(self._block[-1])
+            self._block.append(batch.slice(first, last))
+            self._block_bytes += self._block[-1].size
             if self._block_bytes >= self._block_size:
                 self._close_block()
             first = last
@@ -150,7 +149,7 @@ class Writer:
         return b"".join(parts)
 
     def _pack_values(self, batch: Batch) -> Batch:
-        return batch._replace(values=Column.of(map(self._codec.compress, batch.values)))
+        return batch._replace(values=pack_values(self._codec, batch.values))
 
     def _submit(self, work: Callable[[], Batch | bytes], size: int) -> None:
         self._store(self._pipeline.submit(work, 3 * size) if self._threads > 1 else [work()])
@@ -160,7 +159,7 @@ class Writer:
             write_all(self._sink, item if isinstance(item, bytes) else self._join(item))
 
     def _join(self, batch: Batch) -> Bytes:
-        size = _size(batch) + 8 * len(batch.keys)
+        size = batch.size + 8 * len(batch.keys)
         out = new_bytes(size + loops.SYNC_SIZE * (size // loops.SYNC_INTERVAL + 1))
         columns = batch.keys.data, batch.keys.offsets, batch.values.data, batch.values.offsets
         sync = memoryview(self._header.sync)
@@ -178,10 +177,6 @@ def choose_compression(codec: Codec, compression: str | None) -> Compression:
     if chosen == "NONE" and codec.name != "none":
         raise CodecbenchError(f"To use {codec.spec} in a SequenceFile, choose RECORD or BLOCK.")
     return cast(Compression, "NONE" if codec.name == "none" else chosen)
-
-
-def _size(batch: Batch) -> int:
-    return len(batch.keys.content) + len(batch.values.content)
 
 
 def _lengths(column: Column) -> memoryview:
