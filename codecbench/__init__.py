@@ -9,6 +9,7 @@ from codecbench.version import VERSION
 if TYPE_CHECKING:
     from codecbench.codecs import codec_for, get_codec
     from codecbench.formats.files import open
+    from codecbench.pages.reports import write_report
     from codecbench.results.store import load_result
     from codecbench.workflows.bench import bench
     from codecbench.workflows.files import cat, compress, decompress
@@ -28,6 +29,7 @@ __all__ = [
     "open",
     "shuffle",
     "tune",
+    "write_report",
 ]
 
 # Imported on first use, so that reading a file does not wait for numba.
@@ -42,6 +44,7 @@ _HOMES = {
     "open": "formats.files",
     "shuffle": "workflows.shuffle",
     "tune": "workflows.tune",
+    "write_report": "pages.reports",
 }
 
 if not TYPE_CHECKING:  # A visible __getattr__ would hide users' typos from their type checker.

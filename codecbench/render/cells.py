@@ -1,4 +1,4 @@
-"""What the renderers share: visible text, and a table's values as cells."""
+"""What the renderers and pages share: visible text, counts, and a table's values as cells."""
 
 import re
 from unicodedata import category
@@ -20,6 +20,11 @@ def visible(text: str, keep: str = "") -> str:
         return character.encode("unicode_escape").decode()
 
     return _NOT_PLAIN_ASCII.sub(spell, text)
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 file` or `1,200 files`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def as_cell(value: Value, number_format: str = ",") -> Cell:

@@ -148,7 +148,7 @@ def _scatter(chart: doc.Scatter) -> Drawing:
     front = sorted((x(point.x), y(point.y)) for point in points if point.front)
     canvas.line([at for at, _ in front], [at for _, at in front], _FRONT, lw=1.5)
     spots = [(x(point.x), y(point.y), _short(point.label)) for point in points]
-    labelled = zip(points, spots, place_labels(spots, x.length, y.length), strict=True)
+    labelled = zip(points, spots, place_labels(spots, x.length, y.length, front), strict=True)
     for point, (across, up, label), place in reversed(list(labelled)):
         colour = _codec_colour(point.label) or _INK
         if place:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from matplotlib.ticker import MaxNLocator
@@ -89,29 +90,43 @@ def text_width(text: str) -> float:
 
 
 def place_labels(
-    points: Sequence[tuple[float, float, str]], width: float, height: float
+    points: Sequence[tuple[float, float, str]],
+    width: float,
+    height: float,
+    line: Sequence[tuple[float, float]] = (),
 ) -> list[Box | None]:
-    """The nearest free place for each point's label, first come first served, or None."""
-    taken = [Box(x, y, 9, 9) for x, y, _ in points]
-    places = []
+    """The nearest free place for each point's label, first come first served, or None.
+
+    Among equally near places, one that `line` does not cross is preferred.
+    """
+    taken = [Box(x, y, 8, 8) for x, y, _ in points]
+    dots = [
+        Box(x + (next_x - x) * step / steps, y + (next_y - y) * step / steps, 1, 1)
+        for (x, y), (next_x, next_y) in pairwise(line)
+        for steps in [int(math.dist((x, y), (next_x, next_y)) / 8) + 1]
+        for step in range(steps)
+    ]
+
+    def is_free(box: Box) -> bool:
+        inside = box.width / 2 <= box.x <= width - box.width / 2 and 5 <= box.y <= height
+        return inside and not any(map(box.overlaps, taken))
+
+    places: list[Box | None] = []
     for x, y, text in points:
-        free = (
-            box
-            for box in _around(x, y, text_width(text) + 3, 13)
-            if box.width / 2 <= box.x <= width - box.width / 2
-            and box.height / 2 <= box.y <= height
-            and not any(map(box.overlaps, taken))
+        rings = (_around(x, y, text_width(text) + 2, 12, gap) for gap in (7, 14, 24, 36))
+        free = next(filter(None, (list(filter(is_free, ring)) for ring in rings)), [])
+        places.append(
+            place := min(free, key=lambda box: any(map(box.overlaps, dots)), default=None)
         )
-        places.append(place := next(free, None))
         if place:
             taken.append(place)
     return places
 
 
-def _around(x: float, y: float, width: float, height: float) -> Iterator[Box]:
-    for gap in (6, 15, 26):
-        for across, up in ((1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)):
-            reach = gap * 0.7 if across and up else gap
-            yield Box(
-                x + across * (reach + width / 2), y + up * (reach + height / 2), width, height
-            )
+def _around(x: float, y: float, width: float, height: float, gap: float) -> Iterator[Box]:
+    sides = ((1, 0), (0, 1), (-1, 0), (0, -1))
+    corners = ((1, 1), (-1, -1), (1, -1), (-1, 1))
+    slid = ((0.5, 1), (-0.5, 1), (0.5, -1), (-0.5, -1), (1, 0.4), (1, -0.4), (-1, 0.4), (-1, -0.4))
+    for across, up in (*sides, *corners, *slid):
+        reach = gap / math.hypot(across, up)
+        yield Box(x + across * (reach + width / 2), y + up * (reach + height / 2), width, height)

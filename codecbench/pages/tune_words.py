@@ -1,0 +1,62 @@
+"""How the parts of the tune report spell stages, codecs and figures."""
+
+from collections.abc import Callable, Iterator
+
+from codecbench.render.document import Cell
+from codecbench.results.base import STAGES, Stage
+from codecbench.results.tune import Candidate, Change, Interval, Objective, StageAdvice, TuneResult
+from codecbench.units import format_dollars, format_duration, format_size
+
+TITLES: dict[Stage, str] = {
+    "input": "Input",
+    "map_output": "Map output",
+    "reduce_output": "Reduce output",
+}
+GOALS: dict[Objective, str] = {"cost": "lowest cost", "time": "least time", "size": "smallest size"}
+
+
+def stages_with_data(result: TuneResult) -> Iterator[tuple[Stage, StageAdvice]]:
+    """A map-only job, for one, has no map output to chart."""
+    return ((stage, result.stages[stage]) for stage in STAGES if result.stages[stage].raw_bytes)
+
+
+def codec_name(codec: str) -> str:
+    return "no compression" if codec == "none" else codec
+
+
+def score(candidate: Candidate, objective: Objective) -> tuple[float, str]:
+    """What the objective ranks by, as a number and as text."""
+    if objective == "cost":
+        return candidate.dollars_a_month, format_dollars(candidate.dollars_a_month)
+    if objective == "time":
+        return candidate.seconds, format_duration(candidate.seconds)
+    return candidate.stored_bytes, format_size(candidate.stored_bytes)
+
+
+def saving(change: Change, objective: Objective) -> Cell:
+    amount = {
+        "cost": f"{format_dollars(change.dollars_a_month)} a month",
+        "time": format_duration(change.seconds),
+        "size": format_size(change.stored_bytes),
+    }[objective]
+    return Cell(percent(change.share), "good" if change.share > 0 else "plain", amount)
+
+
+def percent(share: float) -> str:
+    """Neither a small share nor a large one is rounded to all or nothing."""
+    return f"{share:.0%}" if 0.02 <= abs(share) <= 0.99 else f"{min(share, 0.999):.1%}"
+
+
+def difference(saved: float, spell: Callable[[float], str]) -> Cell:
+    """A saving as the change that it makes: less is good."""
+    if not saved:
+        return Cell("same", "muted")
+    return Cell(f"-{spell(saved)}", "good") if saved > 0 else Cell(f"+{spell(-saved)}", "bad")
+
+
+def with_interval(value: float, interval: Interval, spell: Callable[[float], str]) -> Cell:
+    low, high = map(spell, interval)
+    if low == high:
+        return Cell(spell(value))
+    figure, _, unit = low.partition(" ")
+    return Cell(spell(value), detail=f"{figure if high.endswith(f' {unit}') else low} to {high}")
