@@ -67,7 +67,7 @@ def summarise(files: "list[Converted]", output: object, as_json: bool) -> None:
         print_json({"files": [file._asdict() for file in files]})
     elif output is not sys.stdout.buffer:
         targets = [file.target for file in files]
-        where = os.path.commonprefix(targets).rpartition(os.sep)[0] or "."
+        where = os.path.relpath(os.path.commonpath(map(os.path.abspath, targets)))
         what = targets[0] if len(files) == 1 else f"{len(files):,} files in {where}"
         read = format_size(sum(file.bytes_read for file in files))
         written = format_size(sum(file.bytes_written for file in files))

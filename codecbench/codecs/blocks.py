@@ -6,11 +6,12 @@
 There is no magic and no checksum.
 """
 
+import io
 import struct
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import ClassVar
 
@@ -42,6 +43,12 @@ class BlockCodec(Seekable):
     def unpack_chunk(self, packed: memoryview, most: int) -> bytes:
         """The content of a payload. Raises BadChunk if it is corrupt or above `most` bytes."""
 
+    def unpack_into(self, packed: memoryview, room: memoryview) -> int:
+        """As `unpack_chunk`, into the start of `room`. Returns the size."""
+        raw = self.unpack_chunk(packed, len(room))
+        room[: len(raw)] = raw
+        return len(raw)
+
     def chunk_size(self, packed: memoryview, most: int) -> int:
         """The raw size of a payload. No header states it, so only snappy can avoid the work."""
         return len(self.unpack_chunk(packed, most))
@@ -56,6 +63,28 @@ class BlockCodec(Seekable):
             packed = self.pack_chunk(raw)
             parts += LENGTHS.pack(len(raw), len(packed)), packed
         return b"".join(parts) or END
+
+    def decompress(self, data: Bytes) -> bytes:
+        view, blocks, at = memoryview(data).cast("B"), list[tuple[memoryview, int]](), 0
+        while at + LENGTHS.size <= len(view):
+            size, length = LENGTHS.unpack_from(view, at)
+            if not 0 < size <= min(self.hadoop_buffer, 255 * length):
+                break
+            at += LENGTHS.size + length
+            blocks.append((view[at - length : at], size))
+        if at == len(view):  # Almost surely each block is one chunk, so the total is known.
+            with suppress(BadChunk):
+                return self._unpack_together(blocks)
+        return super().decompress(data)
+
+    def _unpack_together(self, blocks: list[tuple[memoryview, int]]) -> bytes:
+        whole, at = io.BytesIO(bytes(sum(size for _, size in blocks))), 0
+        with whole.getbuffer() as room:
+            for packed, size in blocks:
+                if self.unpack_into(packed, room[at : at + size]) != size:
+                    raise BadChunk("it does not end its block")
+                at += size
+        return whole.getvalue()  # the very buffer, not a copy
 
     def decode(self, source: Source, threads: int = 1) -> Iterator[bytes]:
         if threads > 1:

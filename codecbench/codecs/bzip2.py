@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from codecbench.codecs.base import HADOOP_PACKAGE, Codec, Encoder
 from codecbench.codecs.members import SerialEncoder, decode_members
 from codecbench.codecs.source import Bytes, Source
+from codecbench.units import KiB
 
 END_MARKER = 0x177245385090
+_WORTH_AN_IMPORT = 8 * KiB
 
 
 class Bzip2(Codec):
@@ -29,7 +31,11 @@ class Bzip2(Codec):
 
     @property
     def library(self) -> str:
-        return "libbz2"
+        if self.implementation == "cluster":
+            return "libbz2"
+        import indexed_bzip2
+
+        return f"libbz2 writes, indexed_bzip2 {indexed_bzip2.__version__} reads"
 
     def encoder(self) -> Encoder[Any]:
         if self.implementation == "cluster":
@@ -40,7 +46,12 @@ class Bzip2(Codec):
         return bz2.compress(data, self.level)
 
     def decode(self, source: Source, threads: int = 1) -> Iterator[bytes]:
-        return decode_members(
+        large = len(head := source.peek(_WORTH_AN_IMPORT)) == _WORTH_AN_IMPORT
+        if self.implementation == "fastest" and large and head[:3] == b"BZh":
+            from codecbench.codecs.bzip2_fast import decode_streams
+
+            yield from decode_streams(source, threads)
+        yield from decode_members(
             source, "a bzip2 stream", b"BZ".__eq__, bz2.BZ2Decompressor, (OSError,)
         )
 

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 import isal
@@ -11,12 +12,14 @@ from zlib_ng import zlib_ng
 
 from codecbench.codecs.base import HADOOP_PACKAGE, Codec, Encoder
 from codecbench.codecs.members import Decompressor, decode_members
+from codecbench.codecs.parallel import ahead
 from codecbench.codecs.source import Bytes, Source
 from codecbench.units import KiB, MiB
 
 RAW, ZLIB, GZIP = -15, 15, 31  # zlib's names for the wrappers
 INFLATE_ERRORS = (zlib.error, zlib_ng.error, isal_zlib.error)
 _WINDOW = 32 * KiB
+_HEADER_CRC, _EXTRA, _NAME, _COMMENT, _RESERVED = 0x02, 0x04, 0x08, 0x10, 0xE0
 
 
 class Inflater:
@@ -72,19 +75,24 @@ class _Deflating(Codec):
         return packed if packed.startswith(header) else header + packed[len(header) :]
 
     def decode(self, source: Source, threads: int = 1) -> Iterator[bytes]:
-        return decode_members(
+        pieces = decode_members(
             source,
             self.member,
             self.begins,
-            self._inflater,
+            partial(self._inflater, source),
             INFLATE_ERRORS,
             padding=self.wrapper == GZIP,
         )
+        return ahead(pieces, source, threads)
 
-    def _inflater(self) -> Decompressor:
-        if self.implementation == "cluster":
-            return Inflater(zlib.decompressobj(self.wrapper))
-        return Inflater(isal_zlib.decompressobj(self.wrapper))  # type: ignore[arg-type]
+    def _inflater(self, source: Source) -> Decompressor:
+        library = zlib if self.implementation == "cluster" else isal_zlib
+        inflater = Inflater(library.decompressobj(self.wrapper))
+        if self.wrapper == GZIP:
+            # ISA-L loses its place if a header's optional fields arrive in two pieces.
+            _skip_gzip_header(source)
+            inflater.decompress(self.header(), 1)
+        return inflater
 
 
 class Deflate(_Deflating):
@@ -133,6 +141,25 @@ class Gzip(_Deflating):
 
     def trailer(self, checksum: int, size: int) -> bytes:
         return struct.pack("<II", checksum, size % 2**32)
+
+
+def _skip_gzip_header(source: Source) -> None:
+    start, what = source.offset, "a gzip header"
+    fixed = source.take(10, what)
+    flags, checksum = fixed[3], zlib.crc32(fixed)
+    if fixed[2] != 8 or flags & _RESERVED:
+        raise source.corrupt("this gzip header", "its method or flags are unknown", start)
+    if flags & _EXTRA:
+        size = 2 + int.from_bytes(source.peek(2), "little")
+        checksum = zlib.crc32(source.take(size, what), checksum)
+    for field in (_NAME, _COMMENT):
+        while flags & field:
+            text, ended, _ = bytes(source.peek(256)).partition(b"\0")
+            checksum = zlib.crc32(source.take(len(text + ended) or 1, what), checksum)
+            if ended:
+                break
+    if flags & _HEADER_CRC and source.number(2, what, little=True) != checksum & 0xFFFF:
+        raise source.corrupt("this gzip header", "its checksum is wrong", start)
 
 
 class _OneMember(Encoder[tuple[bytes, memoryview]]):

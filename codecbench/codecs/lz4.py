@@ -19,7 +19,7 @@ class Lz4(BlockCodec):
 
     @property
     def library(self) -> str:
-        return f"cramjam {cramjam.__version__} writes, liblz4 {lz4.library_version_string()} reads"
+        return f"cramjam {cramjam.__version__}, python-lz4 {lz4.__version__}"
 
     def pack_chunk(self, raw: memoryview) -> Bytes:
         # cramjam gives Hadoop's very bytes, where python-lz4 differs on short chunks.
@@ -35,3 +35,9 @@ class Lz4(BlockCodec):
         except lz4.block.LZ4BlockError:
             raise BadChunk(f"it does not decode to {most:,} bytes or fewer") from None
         return raw
+
+    def unpack_into(self, packed: memoryview, room: memoryview) -> int:
+        try:
+            return cramjam.lz4.decompress_block_into(packed, room, len(room))
+        except cramjam.DecompressionError as error:
+            raise BadChunk(error) from None

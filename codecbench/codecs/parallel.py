@@ -1,12 +1,13 @@
 """Work on several threads, with results in order and a bound on the memory in flight."""
 
 import os
-import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from codecbench.codecs.source import Source
 from codecbench.errors import CodecbenchError
 from codecbench.units import MiB
 
@@ -44,7 +45,7 @@ class Pipeline(Generic[T]):
 
     def submit(self, work: Callable[[], T], weight: int) -> Iterator[T]:
         """Start `work`, and yield the results that must be taken before more can start."""
-        if sys.is_finalizing():  # A file that was never closed is being finished, without threads.
+        if not threading.main_thread().is_alive():  # Python is ending, and starts no more jobs.
             yield from self.drain()
             yield work()
             return
@@ -52,6 +53,9 @@ class Pipeline(Generic[T]):
             from concurrent.futures import ThreadPoolExecutor  # small files never need it
 
             self._pool = ThreadPoolExecutor(self._threads)
+            # Once glibc has freed a block this large, it reuses smaller ones, where before it
+            # would map and fault in each anew. The pages are never touched.
+            bytes(12 * MiB)
         self._pending.append((self._pool.submit(work), weight))
         self._weight += weight
         while len(self._pending) > 2 * self._threads or self._weight > _BYTES_IN_FLIGHT:
@@ -95,13 +99,16 @@ def in_order(jobs: Iterable[Job[T]], threads: int) -> Generator[T, None, None]:
         pipeline.close()
 
 
-def ahead(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """The same pieces, each made on a second thread while the caller uses the one before."""
-    size = 0
+def ahead(pieces: Iterator[bytes], source: Source, threads: int) -> Iterator[bytes]:
+    """For a format that only one thread can decode: does so while the caller uses the last piece.
+
+    A thread that waits on a pipe cannot be stopped, so only files are read ahead.
+    """
+    size, allowed = 0, threads > 1 and source.seekable()
     for piece in pieces:
         yield piece
         size += len(piece)
-        if size > MiB:
+        if allowed and size > MiB:
             break
     else:
         return

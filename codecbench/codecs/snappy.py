@@ -39,6 +39,12 @@ class Snappy(BlockCodec):
         except cramjam.DecompressionError as error:
             raise BadChunk(error) from None
 
+    def unpack_into(self, packed: memoryview, room: memoryview) -> int:
+        try:
+            return cramjam.snappy.decompress_raw_into(packed, room)
+        except cramjam.DecompressionError as error:
+            raise BadChunk(error) from None
+
     def chunk_size(self, packed: memoryview, most: int) -> int:
         try:
             size: int = cramjam.snappy.decompress_raw_len(packed)

@@ -1,7 +1,9 @@
 """Stored bytes on their way into a parser, with the position that errors name."""
 
 import io
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
 from typing import IO
 
@@ -106,6 +108,17 @@ class Source:
     def seekable(self) -> bool:
         return not self._in_memory and hasattr(self.stream, "seekable") and self.stream.seekable()
 
+    def local_path(self) -> str | None:
+        """The path of a library's own view of this source: a whole local file, not yet read."""
+        file = getattr(self.stream, "raw", self.stream)
+        if not (isinstance(file, io.FileIO) and isinstance(file.name, str) and self.seekable()):
+            return None
+        with suppress(OSError):
+            same = os.path.samestat(os.stat(file.name), os.fstat(file.fileno()))
+            if same and self.offset == self.stream.tell() - self._unread == 0:
+                return file.name
+        return None
+
     def seek(self, offset: int) -> None:
         """Move to `offset`: anywhere in a seekable stream, and otherwise only forward."""
         if not self.seekable() or 0 <= offset - self.offset < self._unread:
@@ -148,10 +161,9 @@ class Source:
             return
         parts: list[Bytes] = [self._held[self._at :]] if self._unread else []
         missing = size - self._unread
-        exact = size >= _LARGEST_READ // 2  # then nothing is left over, to be copied next time
-        while missing > 0 and (
-            more := self._read(missing if exact else max(missing, self._read_size))
-        ):
+        # A large read is exact, so that nothing is left over to be copied next time.
+        least = self._read_size if size < _LARGEST_READ // 2 else 0
+        while missing > 0 and (more := self._read(max(missing, least))):
             parts.append(more)
             missing -= len(more)
             self._read_size = min(4 * self._read_size, _LARGEST_READ)

@@ -9,10 +9,10 @@ import zstandard
 
 from codecbench.codecs.base import HADOOP_PACKAGE, Block, Encoder, Seekable
 from codecbench.codecs.members import SerialEncoder
-from codecbench.codecs.parallel import Job, in_batches
+from codecbench.codecs.parallel import Job, ahead, in_batches
 from codecbench.codecs.source import Bytes, Source
-from codecbench.codecs.zstd_frames import Frame, check_window, frame_body, frames
-from codecbench.units import MiB
+from codecbench.codecs.zstd_frames import LARGEST_BLOCK, Frame, check_window, frame_body, frames
+from codecbench.units import GiB, MiB
 
 _LARGEST_FRAME = 16 * MiB
 """The most raw data that we put in a frame, or decompress in one call."""
@@ -47,6 +47,15 @@ class Zstd(Seekable):
         packed: bytes = contexts.compressor.compress(data)
         return packed
 
+    def decompress(self, data: Bytes) -> bytes:
+        source = Source(data)
+        if frame := next(frames(source), None):
+            most = LARGEST_BLOCK * sum(1 for _ in frame_body(source, frame))
+            alone = not frame.offset and source.at_end() and frame.window <= source.max_window
+            if alone and frame.raw_size != 0 and (frame.raw_size or 0) <= most <= GiB:
+                return self._unpack(source, frame, data, most)  # in one call, with no copies
+        return super().decompress(data)
+
     def decode(self, source: Source, threads: int = 1) -> Iterator[bytes]:
         upcoming = frames(source)
         large: list[Frame] = []
@@ -63,7 +72,7 @@ class Zstd(Seekable):
             yield from in_batches(small_frames(), threads)
             if not large:
                 return
-            yield from self._stream(source, large.pop())
+            yield from ahead(self._stream(source, large.pop()), source, threads)
 
     def read_from(self, source: Source, offset: int) -> Iterator[tuple[int, bytes]]:
         source.seek(offset)
@@ -86,10 +95,10 @@ class Zstd(Seekable):
         ours = self.implementation == "fastest"  # Hadoop writes neither checksum nor size.
         return zstandard.ZstdCompressor(self.level, write_checksum=ours, write_content_size=ours)
 
-    def _unpack(self, source: Source, frame: Frame, stored: bytes) -> bytes:
+    def _unpack(self, source: Source, frame: Frame, stored: Bytes, most: int = 0) -> bytes:
         decompressor = self._borrow()
         try:
-            return decompressor.decompress(stored)
+            return decompressor.decompress(stored, most)
         except zstandard.ZstdError as error:
             raise source.corrupt("this zstd frame", error, frame.offset) from None
         finally:
@@ -129,9 +138,9 @@ def _whole_frame(source: Source, frame: Frame) -> bytes:
 
 class _Frames(Encoder[bytes]):
     def __init__(self, codec: Zstd) -> None:
-        # Each frame starts with an empty window, which costs little if it is several windows long.
+        # Each frame starts with an empty window, which costs little if it is two windows long.
         window = 2 ** zstandard.ZstdCompressionParameters.from_level(codec.level).window_log
-        self._codec, self.piece_size = codec, min(max(4 * window, 4 * MiB), _LARGEST_FRAME)
+        self._codec, self.piece_size = codec, min(max(2 * window, 4 * MiB), _LARGEST_FRAME)
 
     def pack(self, piece: memoryview, before: memoryview) -> bytes:
         return self._codec.compress(piece)

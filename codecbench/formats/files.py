@@ -1,5 +1,6 @@
 """codecbench.open: one front door, shaped like the built-in open."""
 
+import atexit
 import builtins
 import errno
 import io
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, Any, Literal, TextIO, overload
+from weakref import WeakKeyDictionary
 
 from codecbench.codecs import Codec, Source, codec_for, get_codec
 from codecbench.codecs.parallel import thread_count
@@ -77,13 +79,14 @@ def open(
     encoding = encoding or "utf-8"
     if not binary:
         io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # fails before a file is touched
-    stream: Any
     if action == "r":
-        stream = _open_to_read(file, codec, thread_count(threads), max_window)
-    else:
-        stream = _open_to_write(file, action, codec, thread_count(threads))
-    text = io.TextIOWrapper if action == "r" else _TextWriter
-    return stream if binary else text(stream, encoding, errors, newline)
+        reader = _open_to_read(file, codec, thread_count(threads), max_window)
+        return reader if binary else io.TextIOWrapper(reader, encoding, errors, newline)
+    stream: Any = _open_to_write(file, action, codec, thread_count(threads))
+    writer: _FileWriter | _TextWriter
+    writer = stream if binary else _TextWriter(stream, encoding, errors, newline)
+    _WRITERS[writer] = os.getpid()
+    return writer
 
 
 @contextmanager
@@ -187,36 +190,40 @@ class _FileWriter(Writer):
         self, sink: IO[bytes] | io.IOBase, codec: Codec, threads: int, name: str, owned: ExitStack
     ) -> None:
         self.name, self._owned = name, owned
+        _SINKS.add(owned)
         super().__init__(sink, codec.encoder(), threads)
 
     def close(self) -> None:
         super().close()
+        _SINKS.discard(self._owned)
         self._owned.close()
 
     def abandon(self) -> None:
         super().abandon()
+        _SINKS.discard(self._owned)
         self._owned.__exit__(_Abandoned, _Abandoned(), None)
-
-    def __del__(self) -> None:
-        if _crashing():
-            self.abandon()
-        self.close()
 
 
 class _TextWriter(io.TextIOWrapper):
     buffer: Any
 
+    def abandon(self) -> None:
+        self.buffer.abandon()
+
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if kind:
-            self.buffer.abandon()
-        self.close()
-
-    def __del__(self) -> None:
-        if _crashing():
-            self.buffer.abandon()
+            self.abandon()
         self.close()
 
 
-def _crashing() -> bool:
-    """Whether Python is ending on an exception, such as Ctrl-C, that nothing caught."""
-    return sys.is_finalizing() and hasattr(sys, "last_value")
+# As with the built-in open, a file that is dropped or left open is still finished.
+_SINKS: set[ExitStack] = set()  # held here, so that the collector reaches a writer first
+_WRITERS: WeakKeyDictionary[_FileWriter | _TextWriter, int] = WeakKeyDictionary()
+
+
+@atexit.register
+def _finish_open_files() -> None:
+    failed = hasattr(sys, "last_value") and not hasattr(sys, "ps1")  # an exception ended a script
+    for writer, owner in list(_WRITERS.items()):
+        if owner == os.getpid():  # or this is a fork, and the file is its parent's
+            writer.abandon() if failed else writer.close()

@@ -12,7 +12,7 @@ from codecbench.codecs.blocks import BadChunk, BlockCodec
 from codecbench.codecs.deflate import INFLATE_ERRORS, RAW, Inflater
 from codecbench.codecs.lz4 import Lz4
 from codecbench.codecs.members import decode_members
-from codecbench.codecs.parallel import Job, in_batches
+from codecbench.codecs.parallel import Job, ahead, in_batches
 from codecbench.codecs.snappy import Snappy
 from codecbench.codecs.source import MAX_BLOCK, Bytes
 from codecbench.codecs.zstd_frames import is_skippable
@@ -79,7 +79,8 @@ def lz4_frames(source: Source, threads: int = 1) -> Iterator[bytes]:
     def begins(head: bytes) -> bool:
         return head == LZ4_FRAME[:2] or is_skippable(head + b"\x4d\x18")
 
-    return decode_members(source, "an LZ4 frame", begins, _Lz4Frame, (RuntimeError,))
+    pieces = decode_members(source, "an LZ4 frame", begins, _Lz4Frame, (RuntimeError,))
+    return ahead(pieces, source, threads)
 
 
 def lz4_legacy(source: Source, threads: int = 1) -> Iterator[bytes]:
@@ -136,7 +137,8 @@ def deflate_raw(source: Source, threads: int = 1) -> Iterator[bytes]:
     def new() -> Inflater:
         return Inflater(zlib_ng.decompressobj(RAW))  # type: ignore[arg-type]
 
-    return decode_members(source, "a raw deflate stream", lambda _: True, new, INFLATE_ERRORS)
+    pieces = decode_members(source, "a raw deflate stream", lambda _: True, new, INFLATE_ERRORS)
+    return ahead(pieces, source, threads)
 
 
 def _snappy_job(source: Source, packed: memoryview, offset: int) -> Job[bytes]:

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterator
 from typing import IO
 
 from codecbench.codecs import Codec, Source, get_codec
-from codecbench.codecs.parallel import ahead
 from codecbench.codecs.registry import BUILT_IN
 from codecbench.codecs.streams import write_all
 from codecbench.errors import CodecbenchWarning
@@ -26,7 +25,8 @@ def format_to_read(source: Source, codec: str | Codec | None = None) -> Format:
     if named and named.name == "none":
         return FORMATS["plain"]
     if named and type(named) not in BUILT_IN:
-        return Format(named.name, named.name, named.name, named.decode)
+        unlisted = named.decode if isinstance(codec, Codec) else None
+        return Format(named.name, named.name, named.name, unlisted)
     found = recognise(source, named)
     if not named or found.codec == named.name:
         return found
@@ -51,13 +51,11 @@ def content(source: Source, format: Format, threads: int) -> Iterator[bytes]:
         from codecbench.formats.sequencefile import text_pieces
 
         return text_pieces(source, threads)
-    pieces = format.decode(source, threads)
-    # A thread that waits on a pipe cannot be stopped, so only files are read ahead.
-    return ahead(pieces) if threads > 1 and format.codec and source.seekable() else pieces
+    return format.decode(source, threads)
 
 
 def copy(pieces: Iterator[bytes] | Iterator[memoryview], sink: IO[bytes] | io.IOBase) -> None:
-    """Write every piece. If that fails, the threads that make them stop before their file closes."""
+    """Write every piece. If that fails, their threads stop before their file is closed."""
     try:
         for piece in pieces:
             write_all(sink, piece)

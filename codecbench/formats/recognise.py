@@ -139,7 +139,8 @@ def _hadoop_blocks(source: Source, head: bytes, hint: str) -> Format | None:
     while head.startswith(END, start):  # empty parts that were joined to the front
         start += len(END)
     if start == len(head):
-        return candidates[0] if candidates[0].codec == hint else None
+        piped = head == END and source.name in ("", "<stdin>")
+        return candidates[0] if piped or candidates[0].codec == hint else None
     if len(head) < start + LENGTHS.size:
         return None
     size, length = LENGTHS.unpack_from(head, start)
@@ -163,5 +164,5 @@ def _is_raw_snappy(source: Source) -> bool:
     with suppress(BadChunk):
         size = Snappy().chunk_size(source.peek(5), MAX_BLOCK)
         Snappy().unpack_chunk(source.peek(size + size // 6 + 33), size)
-        return True
+        return size > 0
     return False

@@ -73,9 +73,7 @@ def _format_of(how: Conversion, file: File, source: Source) -> Format:
     if format.name == "sequencefile":
         raise no_codec(source.name, format)
     if not named and format.name == "plain":
-        raise CodecbenchError(
-            "The input is in no format that shows its codec. Name it with --codec."
-        )
+        raise CodecbenchError("The input does not show its codec. Name it with --codec.")
     return format
 
 

@@ -45,7 +45,8 @@ def is_file_path(file: File) -> bool:
 def expand(inputs: list[File]) -> Iterator[DataFile | File]:
     """The data files under the paths, with pipes left in their places."""
     for on_disk, group in groupby(inputs, is_file_path):
-        yield from list_files(group) if on_disk else group  # type: ignore[arg-type]
+        files = list(group)
+        yield from list_files(files) if on_disk else files  # type: ignore[arg-type]
 
 
 def plan(
@@ -104,9 +105,7 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
     if len(files) < len(found):
         raise CodecbenchError("A pipe has no name to keep. Give it alone, with a file for -o.")
     if os.path.lexists(path) and not os.path.isdir(path):
-        raise CodecbenchError(
-            f"{path} is a file, and these inputs need a folder. Name one with -o."
-        )
+        raise CodecbenchError(f"{path} is a file, and these inputs need a folder for -o.")
     mirrors = len(inputs) == 1 and isinstance(named, str) and os.path.isdir(named)
     return _into(path, files, rename, str(named) if mirrors else None)
 
