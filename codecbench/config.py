@@ -142,7 +142,7 @@ def _lower_keys(value: Any) -> Any:
 
 
 def _keys(schema: Any) -> Iterator[str]:
-    if isinstance(schema, msgspec.StructMeta):
+    if isinstance(schema, type) and issubclass(schema, msgspec.Struct):
         for field in msgspec.structs.fields(schema):
             yield field.encode_name
             yield from _keys(field.type)

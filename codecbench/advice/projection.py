@@ -1,7 +1,7 @@
 """From samples of a stage to figures for all of it, each with a standard error.
 
-One fast codec, the pilot, is measured on every piece. A slower one is measured on some, and its
-figures for the rest are read off the pieces that the pilot found most alike.
+One fast codec, the pilot, is measured on every piece. A candidate may be measured on only some,
+and its figures for the rest are read off the pieces that the pilot found most alike.
 """
 
 import math
@@ -70,10 +70,8 @@ def systematic_error(values: list[float]) -> float:
 
 def _columns(stage: StageSamples) -> tuple[Vector, Vector, Vector]:
     """For each piece: its weight, its raw bytes, and its bytes under the pilot."""
-    weights = np.array([piece.weight for piece in stage.pieces], float)
-    raw = np.array([piece.raw_bytes for piece in stage.pieces], float)
-    sizes = (_by_piece(each)[0] for each in stage.candidates if each.codec != "none")
-    return weights, raw, next((each for each in sizes if len(each) == len(raw)), raw)
+    table = np.array([(p.weight, p.raw_bytes, p.pilot_bytes) for p in stage.pieces], float)
+    return table[:, 0], table[:, 1], table[:, 2]
 
 
 def _by_piece(measured: Measured) -> tuple[Vector, Vector, Vector]:

@@ -67,8 +67,8 @@ class Target(ABC):
         costs, name = calibration.codecs.get(stage, {}), get_codec(codec).name
         if name == "none" or name in costs:
             return costs.get(name, CodecCost()), True
-        # The library's own time, and snappy's costs of going through a codec's stream at all.
-        like = costs.get("snappy", CodecCost())
+        # The library's own time, and lz4's costs of going through a codec's stream at all.
+        like = costs.get("lz4", CodecCost())
         sides = (Cost(1, side.per_byte_ns, side.per_record_ns) for side in (like.write, like.read))
         return CodecCost(*sides), False
 

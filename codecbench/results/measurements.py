@@ -12,6 +12,7 @@ class PieceFacts(Struct, frozen=True):
     """A part of a stage's bytes. The whole stage holds `weight` times as much."""
 
     raw_bytes: int
+    pilot_bytes: int  # under one fast codec, which is run on every piece
     weight: float
     origin: int  # pieces of one origin were sampled together, so they are not independent
     stream_bytes: float = 0  # if it was cut from a longer stream, the length of that
@@ -70,7 +71,7 @@ class DatasetFacts(Struct, frozen=True, kw_only=True):
     head_only_share: float = 0  # of its bytes, those in files that could not be read further in
 
 
-class JobFacts(Struct, frozen=True, kw_only=True):
+class JobFacts(Struct, kw_only=True):
     """The job, projected to the whole dataset."""
 
     name: str

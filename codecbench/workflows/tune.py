@@ -1,0 +1,149 @@
+"""From a dataset to a codec for each stage."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from msgspec import structs
+
+from codecbench.advice.advise import advise
+from codecbench.advice.profiles import DEFAULT_CLUSTER, load_calibration, load_cluster
+from codecbench.codecs import get_codec
+from codecbench.datasets.generators import generate
+from codecbench.datasets.listing import DataFile, Paths, list_files
+from codecbench.errors import CodecbenchError, suggest
+from codecbench.formats.storage import redact
+from codecbench.outputs import StrPath
+from codecbench.progress import Progress, silent
+from codecbench.results.cluster import Cluster
+from codecbench.results.tune import Objective, TuneResult
+from codecbench.runtimes.local.jobs import JobSpec
+from codecbench.scale_out import Mapper
+from codecbench.units import GB, MB, TB, parse_duration, parse_size
+from codecbench.workflows.tuning.caveats import caveats
+from codecbench.workflows.tuning.job import affordable_bytes, job_for
+from codecbench.workflows.tuning.question import Question
+from codecbench.workflows.tuning.runtime import Runtime
+from codecbench.workflows.tuning.survey import Method, survey
+
+DEFAULT_BUDGET = 10  # seconds
+_RUNTIMES = {"hadoop": "HadoopRuntime", "spark": "SparkRuntime"}
+_SAMPLE_BYTES_A_SECOND = 9_600_000
+_LEAST_SAMPLE, _MOST_SAMPLE = 4 * MB, 120 * MB  # which bounds memory, whatever the budget
+
+
+def tune(
+    paths: Paths = (),
+    *,
+    job: JobSpec | StrPath | None = None,
+    target: str = "hadoop",
+    objective: Objective = "cost",
+    codecs: Iterable[str] = (),
+    cluster: Cluster | StrPath = DEFAULT_CLUSTER,
+    nodes: int | None = None,
+    cores: int | None = None,
+    network: str | float | None = None,
+    disk: str | float | None = None,
+    dataset_size: str | int | None = None,
+    file_size: str | int | None = None,
+    history: Paths | None = None,
+    calibration: StrPath | None = None,
+    budget: str | float = DEFAULT_BUDGET,
+    verify: bool = False,
+    submit: bool = False,
+    settings: Mapping[str, object] = {},
+    mapper: Mapper | None = None,
+    progress: Progress = silent,
+    **job_options: Any,
+) -> TuneResult:
+    """Measure codecs on `paths` and on what `job` makes of them, and advise for `cluster`.
+
+    The keywords are the command's options. `settings` holds its -D properties, and the job
+    options are such as `combiner=True`. With no paths, generated logs stand for 1 TB.
+    """
+    _require_one_of(objective, get_args(Objective), "objective")
+    _require_one_of(target, _RUNTIMES, "target")
+    names = [paths] if isinstance(paths, str | PathLike) else list(paths)
+    specs = [get_codec(spec).spec for spec in ([codecs] if isinstance(codecs, str) else codecs)]
+    profile = load_cluster(cluster, nodes=nodes, cores=cores, network=network, disk=disk)
+    module = import_module(f"codecbench.workflows.tuning.{target}")
+    runtime: Runtime = getattr(module, _RUNTIMES[target])()
+    past = runtime.read_history(history) if history else None
+    spec = job_for(job, past, settings, job_options)
+    seconds = parse_duration(budget)
+    method = Method(
+        runtime, load_calibration(calibration or target), specs, seconds, mapper, progress
+    )
+    sample_bytes = int(min(max(seconds * _SAMPLE_BYTES_A_SECOND, _LEAST_SAMPLE), _MOST_SAMPLE))
+    size = parse_size(dataset_size) if dataset_size else None
+    if past and past.input_stored_bytes is not None:
+        if size:
+            raise CodecbenchError("The history gives the dataset's size. Leave out --dataset-size.")
+        size = max(past.input_stored_bytes, 1)
+    each = parse_size(file_size) if file_size else None
+    with ExitStack() as stack:
+        if names:
+            question = Question(list_files(names), spec, profile, past, sample_bytes, size, each)
+        else:
+            files = _generated(
+                Path(stack.enter_context(tempfile.TemporaryDirectory())), sample_bytes // 2
+            )
+            size = size or TB
+            each = each or (size // past.map_tasks + 1 if past and past.map_tasks else GB)
+            question = Question(files, spec, profile, past, sample_bytes, size, each)
+        # Started first, so that a missing runtime is reported before the wait.
+        rig = (
+            stack.enter_context(runtime.rig(question, submit=submit)) if verify or submit else None
+        )
+        affordable = max(affordable_bytes(question, seconds), _LEAST_SAMPLE)
+        question = replace(question, sample_bytes=int(min(sample_bytes, affordable)))
+        measurements = survey(question, method)
+        measurements.dataset = structs.replace(
+            measurements.dataset, names=[redact(name) for name in names], generated=not names
+        )
+        for stage in ("map_output", "reduce_output"):
+            measurements.stages[stage].proxy |= bool(past) and spec.is_built_in
+        measurements.notes[:0] = caveats(measurements, question)
+        result = advise(measurements, profile, objective)
+        if rig:
+            from codecbench.workflows.tuning.verify import verify as try_out
+
+            result.verification = try_out(result, question, method, rig)
+    return result
+
+
+def readvise(
+    result: TuneResult,
+    *,
+    cluster: Cluster | StrPath | None = None,
+    objective: Objective | None = None,
+    calibration: StrPath | None = None,
+    **profile: Any,
+) -> TuneResult:
+    """New advice from old measurements. `profile` changes keys of the cluster, such as `nodes`."""
+    _require_one_of(objective or result.objective, get_args(Objective), "objective")
+    measurements = result.measurements
+    if calibration:
+        measurements = structs.replace(measurements, calibration=load_calibration(calibration))
+    changed = load_cluster(cluster or result.cluster, **profile)
+    advice = advise(measurements, changed, objective or result.objective)
+    # A verification speaks only for the plans that it ran.
+    verification = result.verification if advice.config.plan == result.config.plan else None
+    return structs.replace(
+        advice, created=result.created, machine=result.machine, verification=verification
+    )
+
+
+def _require_one_of(given: str, known: Iterable[str], what: str) -> None:
+    if given not in known:
+        raise CodecbenchError(f"There is no {what} called {given}. {suggest(given, known)}")
+
+
+def _generated(folder: Path, size: int) -> list[DataFile]:
+    (folder / "generated.log").write_bytes(generate("logs", size))
+    return list_files(folder)

@@ -1,0 +1,1 @@
+"""The steps of `tune`: sample, run the job, measure, and verify."""

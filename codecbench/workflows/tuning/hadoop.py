@@ -1,0 +1,110 @@
+"""Measuring for Hadoop MapReduce."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from codecbench.benchmarking.timing import Coder
+from codecbench.codecs import get_codec
+from codecbench.codecs.properties import codecs_in
+from codecbench.datasets.listing import Paths
+from codecbench.progress import Progress
+from codecbench.results.base import Stage
+from codecbench.results.history import JobHistory
+from codecbench.results.trial import Trial
+from codecbench.runtimes.hadoop.driver import Hadoop
+from codecbench.runtimes.hadoop.history import read_history
+from codecbench.runtimes.hadoop.trial import Setup, run_trial
+from codecbench.runtimes.local.jobs import JobSpec
+from codecbench.runtimes.local.properties import Properties, read_properties
+from codecbench.runtimes.local.trace import Trace
+from codecbench.units import MB, MiB
+from codecbench.workflows.tuning.question import Question
+from codecbench.workflows.tuning.runtime import Rig, Runtime, Sampled
+from codecbench.workflows.tuning.text_job import Shape
+
+# Hadoop's default of one reducer suits no large job. These are Hive's.
+_INPUT_PER_REDUCER, _MOST_REDUCERS = 256 * MB, 1009
+_CHECKSUM_BYTES = 4
+_BUFFER_BYTES_PER_RECORD = 16
+
+
+class HadoopRuntime(Runtime):
+    name = "hadoop"
+
+    def read_history(self, paths: Paths) -> JobHistory:
+        return read_history(paths)
+
+    def current(self, question: Question) -> dict[Stage, str]:
+        past = question.history.codecs if question.history else {}
+        return codecs_in(question.job.settings) | past
+
+    def coder(self, stage: Stage, container: str | None, spec: str) -> Coder | None:
+        codec = get_codec(spec)
+        # Java's bzip2 has one level, and a SequenceFile cannot hold lzop's container.
+        if stage != "input" and codec.name == "bzip2" and codec.level != codec.default_level:
+            return None
+        return None if container and codec.name == "lzo" else super().coder(stage, container, spec)
+
+    def sample(self, question: Question, progress: Progress) -> Sampled:
+        sampled = super().sample(question, progress)
+        if read_properties(question.job.settings).output_format == "SequenceFileOutputFormat":
+            sampled.stages["reduce_output"].samples.container = "sequencefile"
+        return sampled
+
+    def shape(self, question: Question, raw_bytes: float) -> Shape:
+        history, settings = question.history, question.job.settings
+        given = read_properties(settings)
+        block = given.block_size if "dfs.blocksize" in settings else question.cluster.block_size
+        task_bytes = max(given.min_split, min(given.max_split or block, block))
+        packs_files = given.input_format == "CombineTextInputFormat"
+        if packs_files:
+            task_bytes = given.max_split or math.ceil(raw_bytes)
+        if history and history.map_tasks:
+            task_bytes, packs_files = math.ceil(raw_bytes / history.map_tasks), True
+        reducers = min(math.ceil(raw_bytes / _INPUT_PER_REDUCER), _MOST_REDUCERS)
+        if "mapreduce.job.reduces" in settings:
+            reducers = given.reducers
+        return Shape(
+            task_bytes, packs_files, reducers, _CHECKSUM_BYTES, partial(_passes, given, history)
+        )
+
+    @contextmanager
+    def rig(self, question: Question, *, submit: bool) -> Iterator[Rig]:
+        with Hadoop(cluster=submit) as hadoop:
+            yield _Rig(hadoop, question.job)
+
+
+def _passes(given: Properties, history: JobHistory | None, trace: Trace, larger: float) -> float:
+    """How often a record goes through the codec, which is what Spilled Records counts."""
+    if history and history.spilled_records and history.shuffle_records:
+        return max(1, history.spilled_records / history.shuffle_records)
+    counters = trace.counters
+    shuffled = sum(sum(each.records) for each in trace.maps)
+    traced = counters["SPILLED_RECORDS"] / shuffled if shuffled else 1
+    buffered = (
+        counters["MAP_OUTPUT_BYTES"] + _BUFFER_BYTES_PER_RECORD * counters["MAP_OUTPUT_RECORDS"]
+    )
+    spills = larger * buffered / len(trace.maps) / (given.sort_mb * MiB * given.spill_percent)
+    if larger == 1 or spills <= 1:
+        return traced
+    # A spill, each round of merging, and the reducer's own write.
+    return max(traced, 2 + max(1, math.log(spills, given.sort_factor)))
+
+
+class _Rig(NamedTuple):
+    hadoop: Hadoop
+    job: JobSpec
+
+    def can_run(self, stage: Stage, codec: str) -> bool:
+        return codec == "none" or self.hadoop.can_run(get_codec(codec).hadoop_class)
+
+    def trials(
+        self, setups: Sequence[tuple[Path, Mapping[str, str]]], progress: Progress
+    ) -> list[Trial]:
+        return run_trial(
+            self.hadoop, self.job, [Setup(*each) for each in setups], progress=progress
+        )

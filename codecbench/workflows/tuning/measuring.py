@@ -1,0 +1,160 @@
+"""Measuring every candidate on every stage, within a budget.
+
+Each gets one piece. What time is left goes to whichever has had least so far, so a fast codec
+sees every piece and a slow one a few. One that is hopeless gets a small share.
+"""
+
+import time
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import zstandard
+
+from codecbench.benchmarking.timing import Coder, time_round_trip
+from codecbench.codecs import get_codec
+from codecbench.progress import Progress
+from codecbench.results.base import Stage
+from codecbench.results.measurements import Measured, PieceFacts
+from codecbench.results.timing import Timing
+from codecbench.scale_out import Mapper
+from codecbench.workflows.tuning.pieces import Piece, StageData, pilot_bytes
+
+_FEWEST_TIMINGS = 3  # a stage with fewer pieces has them timed again
+_HALVED_PIECES = 3
+_HOPELESS_SHARE = 1 / 5
+_SLOWEST_SHUFFLE = 25  # times the median candidate: data that is read once cannot repay more
+_BATCHES = 12
+
+
+class Budget(NamedTuple):
+    deadline: float  # by time.monotonic
+    each: float  # the most CPU seconds for one candidate at one stage
+
+
+class _Turn(NamedTuple):
+    """One candidate on one piece."""
+
+    coder: Coder
+    measured: Measured
+    pieces: list[Piece]
+    number: int
+
+    def task(self) -> tuple[Coder, list[bytes], bool]:
+        piece = self.pieces[self.number]
+        is_typical = piece.stream_bytes and 2 * piece.raw_bytes > self.pieces[0].raw_bytes
+        halve = is_typical and self.measured.window and self.number < _HALVED_PIECES
+        return self.coder, piece.streams, bool(halve)
+
+
+def measure(
+    stages: Mapping[Stage, StageData],
+    coders: Mapping[Stage, Sequence[Coder]],
+    budget: Budget,
+    mapper: Mapper,
+    progress: Progress,
+) -> None:
+    """Fill in each stage's pieces and candidates."""
+    progress("Measuring codecs", 0, _BATCHES + 1)
+    first: list[_Turn] = []
+    for stage, data in stages.items():
+        if pieces := _survey(data, mapper):
+            for coder in coders[stage]:
+                measured = Measured(coder.spec, coder.library, _window(coder))
+                data.samples.candidates.append(measured)
+                first += [_Turn(coder, measured, pieces, 0)] * (coder.spec != "none")
+    _take(first, mapper)
+    for stage, data in stages.items():
+        _drop_hopeless(stage, [each for each in data.samples.candidates if each.timings])
+    queue = sorted(
+        (pair for turn in first for pair in _later(turn, budget.each)), key=lambda p: p[0]
+    )
+    size = len(queue) // _BATCHES + 1
+    done = 0
+    while done < len(queue) and time.monotonic() < budget.deadline:
+        progress("Measuring codecs", 1 + done / size, _BATCHES + 1)
+        batch = _batch([turn for _, turn in queue[done : done + size]], budget.each / 2)
+        _take(batch, mapper)
+        done += len(batch)
+
+
+def _survey(data: StageData, mapper: Mapper) -> list[Piece]:
+    """Run the pilot, and order the pieces so that any first few of them are a fair sample."""
+    pilots = mapper(pilot_bytes, [piece.streams for piece in data.pieces])
+    ranked = sorted(zip(pilots, data.pieces, strict=True), key=lambda p: p[0] / p[1].raw_bytes)
+    # Half by size and half by stored size, since both time and bytes are to be projected.
+    raw, stored = (sum(p.weight * size for size, p in sizes) for sizes in (_raw(ranked), ranked))
+    ends = list(accumulate(p.weight * (p.raw_bytes / raw + size / stored) for size, p in ranked))
+    # The median, then the quartiles, and so on.
+    places = (int(f"{n:b}"[::-1], 2) / 2 ** n.bit_length() for n in range(1, 2 * len(ranked)))
+    order = dict.fromkeys([*(bisect_left(ends, 2 * place) for place in places), *range(len(ends))])
+    for pilot, piece in (ranked[number] for number in order):
+        facts = PieceFacts(piece.raw_bytes, pilot, *piece[1:])
+        data.samples.pieces.append(facts)
+    return [ranked[number][1] for number in order]
+
+
+def _raw(ranked: list[tuple[int, Piece]]) -> list[tuple[int, Piece]]:
+    return [(piece.raw_bytes, piece) for _, piece in ranked]
+
+
+def _window(coder: Coder) -> int:
+    """Only zstd looks far enough back for the start of a piece to matter."""
+    codec = get_codec(coder.spec)
+    if codec.name != "zstd":
+        return 0
+    return 1 << zstandard.ZstdCompressionParameters.from_level(codec.level or 0).window_log
+
+
+def _take(turns: list[_Turn], mapper: Mapper) -> None:
+    outcomes = mapper(_time, [turn.task() for turn in turns])
+    for turn, (timing, halved) in zip(turns, outcomes, strict=True):
+        turn.measured.timings.append((turn.number, timing))
+        if halved:
+            turn.measured.halved.append((turn.number, halved))
+
+
+def _time(task: tuple[Coder, list[bytes], bool]) -> tuple[Timing, int]:
+    coder, streams, halve = task
+    middle = len(streams[0]) // 2
+    halves = [streams[0][:middle], streams[0][middle:]] if halve else []
+    halved = sum(len(coder.compress(half)) for half in halves)
+    return time_round_trip(coder, streams), halved
+
+
+def _seconds(measured: Measured) -> float:
+    timing = measured.timings[0][1]
+    return timing.compress_seconds + timing.decompress_seconds
+
+
+def _drop_hopeless(stage: Stage, candidates: list[Measured]) -> None:
+    """Hopeless on any cluster: another is as small, twice as fast, and no harder to use."""
+
+    def beats(rival: Measured, measured: Measured) -> bool:
+        ours, theirs = get_codec(measured.codec), get_codec(rival.codec)
+        return (
+            rival.timings[0][1].stored_bytes <= measured.timings[0][1].stored_bytes
+            and 2 * _seconds(rival) < _seconds(measured)
+            and theirs.requires in (None, ours.requires)
+            and (stage == "map_output" or ours.splitting in ("no", theirs.splitting))
+        )
+
+    for measured in candidates:
+        typical = sorted(map(_seconds, candidates))[len(candidates) // 2]
+        too_slow = stage == "map_output" and _seconds(measured) > _SLOWEST_SHUFFLE * typical
+        measured.dropped = too_slow or any(beats(rival, measured) for rival in candidates)
+
+
+def _later(first: _Turn, allowance: float) -> Iterator[tuple[float, _Turn]]:
+    """The turns that a candidate can afford, each with the time that it will have had by then."""
+    cost = _seconds(first.measured) / (_HOPELESS_SHARE if first.measured.dropped else 1)
+    for turn in range(1, max(len(first.pieces), _FEWEST_TIMINGS)):
+        if (turn + 1) * cost <= allowance:
+            yield (turn + 1) * cost, first._replace(number=turn % len(first.pieces))
+
+
+def _batch(turns: list[_Turn], seconds: float) -> list[_Turn]:
+    """The first few, short enough that the deadline is not overrun by much."""
+    spent = list(accumulate(_seconds(turn.measured) for turn in turns))
+    return turns[: max(2, bisect_left(spent, seconds))]
