@@ -35,7 +35,6 @@ def suite_benchmarks(suite: StrPath = "quick", codecs: Iterable[str] = ()) -> Ca
         for phase in (["job"] if case.job else ["compress", "decompress"])
     ]
 
-    @pytest.mark.parametrize(("case", "phase"), parameters)
     def test(benchmark: Any, pytestconfig: pytest.Config, case: Case, phase: str) -> None:
         data = plan.data[case.dataset]
         subject = subject_for(case, data)
@@ -61,7 +60,8 @@ def suite_benchmarks(suite: StrPath = "quick", codecs: Iterable[str] = ()) -> Ca
             **{KEY: msgspec.to_builtins(described)},
         )
 
-    return test
+    marked: Callable[..., None] = pytest.mark.parametrize(("case", "phase"), parameters)(test)
+    return marked
 
 
 def _time(benchmark: Any, config: pytest.Config, work: Callable[[], None]) -> list[float]:

@@ -226,9 +226,9 @@ def _expand(
     for dataset, (spec, implementation), block, threads in product(
         datasets, coders, blocks, axes.threads or [1]
     ):
-        parts = [dataset, job_name, spec, block and block_label(block)]
-        parts += [threads > 1 and f"{threads}-threads", implementation == "fastest" and "fastest"]
-        name = "/".join(part for part in parts if isinstance(part, str) and part)
+        parts = [dataset, job_name, spec, block_label(block) if block else ""]
+        parts += [f"{threads}-threads" * (threads > 1), "fastest" * (implementation == "fastest")]
+        name = "/".join(filter(None, parts))
         size = block and int(block)
         yield Case(name, dataset, spec, size, threads, implementation, job, limit, size_limit)
 
