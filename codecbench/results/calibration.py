@@ -36,3 +36,5 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     job: JobCost
     # By stage, then by codec name. A codec that is absent could not be run: it is uncalibrated.
     codecs: dict[Stage, dict[str, CodecCost]]
+    # Hadoop's reducers write what they fetch to disk again. Without that, a shuffle is a pass less.
+    reducers_spill: bool = True

@@ -3,6 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import structs
+
 from codecbench.codecs import Codec
 from codecbench.datasets.listing import list_files
 from codecbench.progress import Progress
@@ -16,7 +18,7 @@ from codecbench.workflows.calibrate_passes import COPY, Sample, cluster_codecs, 
 
 def calibrate_engine(size: int, rounds: int, progress: Progress) -> Calibration:
     with TemporaryDirectory(prefix="codecbench-calibrate-") as scratch:
-        return measure(
+        calibration = measure(
             f"codecbench engine {VERSION}",
             list(cluster_codecs()),
             _time_pass,
@@ -26,6 +28,7 @@ def calibrate_engine(size: int, rounds: int, progress: Progress) -> Calibration:
             rounds=rounds,
             progress=progress,
         )
+    return structs.replace(calibration, reducers_spill=False)
 
 
 def _time_pass(sample: Sample, codec: Codec) -> tuple[float, float]:

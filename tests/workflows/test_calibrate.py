@@ -56,6 +56,7 @@ def test_refusals_come_before_any_measuring(run):
 def briefly(monkeypatch):
     monkeypatch.setattr(calibrate_passes, "SPECS", ("none", "deflate:1", "lzo", "zstd:3"))
     monkeypatch.setattr(calibrate_passes, "JOB_SCALE", 1)
+    monkeypatch.setattr(calibrate_passes, "WORKLOADS", calibrate_passes.WORKLOADS[::7])
     return ("--sample-size", "100kB", "--rounds", 1)
 
 
