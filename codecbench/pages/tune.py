@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from codecbench.pages import tune_changes, tune_evidence
 from codecbench.pages.publish import provenance
-from codecbench.pages.tune_words import GOALS, TITLES, codec_name, percent, saving, stages_with_data
+from codecbench.pages.tune_words import (
+    GOALS,
+    TITLES,
+    codec_name,
+    percent,
+    saving,
+    size,
+    stages_with_data,
+)
 from codecbench.render import document as doc
 from codecbench.render.cells import counted
 from codecbench.results.base import STAGES, Stage
@@ -42,23 +50,23 @@ def summary(result: TuneResult) -> doc.Document:
             TITLES[stage],
             doc.Cell(advice.recommended, "good"),
             advice.current and ("the same" if _is_kept(advice) else advice.current),
-            format_size(advice.candidate(advice.recommended).stored_bytes),
+            size(advice.candidate(advice.recommended)),
             advice.gain and saving(advice.gain, result.objective),
             _runner_up(advice),
         ]
         for stage, advice in staged
     ]
-    columns = [
+    columns: list[str | doc.Column] = [
         "Stage",
         "Use",
         "Now",
-        doc.number("Size"),
-        doc.number("Saving over none"),
+        doc.number("Size", "90% interval"),
+        doc.number("Saving over none", "modelled"),
         doc.Column("Runner-up", optional=True),
     ]
     flags = result.config.snippets[0]
     blocks: list[doc.Block] = [
-        doc.Table(columns, rows),  # type: ignore[arg-type]
+        doc.Table(columns, rows),
         doc.Facts([(TITLES[stage], advice.reason) for stage, advice in staged]),
         doc.Paragraph(" ".join(_outlook(result)), lead="Modelled:"),
         doc.Code(flags.text, f"To paste ({flags.title}):"),
@@ -70,7 +78,8 @@ def summary(result: TuneResult) -> doc.Document:
 
 
 def _title(result: TuneResult) -> str:
-    names = result.measurements.dataset.names
+    dataset = result.measurements.dataset
+    names = ["generated logs"] if dataset.generated else dataset.names
     more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
     return f"Codecs for {result.measurements.job.name} on {', '.join(names[:_MOST_NAMES])}{more}"
 
@@ -94,9 +103,9 @@ def _card(result: TuneResult, stage: Stage) -> doc.Card:
     if not advice.raw_bytes:
         return doc.Card(TITLES[stage], "no data", advice.reason, tone="muted")
     best = advice.candidate(advice.recommended)
-    shrunk = f"from {format_size(advice.raw_bytes)}" if advice.gain else ""
     facts: list[tuple[str, doc.Value]] = [
-        ("Size", doc.Cell(format_size(best.stored_bytes), detail=shrunk)),
+        ("Uncompressed", format_size(advice.raw_bytes)),
+        ("Size", size(best)),
         ("Saving over none", advice.gain and saving(advice.gain, result.objective)),
         ("Runner-up", _runner_up(advice)),
     ]
@@ -151,8 +160,10 @@ def _outlook(result: TuneResult) -> Iterator[str]:
         f"{format_dollars(outlook.uncompressed_dollars_a_month)} with no compression."
     )
     if not result.measurements.history:  # with one, the comparison says it, with the evidence
-        yield f"The job is {outlook.bound}-bound."
-    if combiner := outlook.combiner:
+        yield f"As it runs today, the job is {outlook.bound}-bound."
+    if (combiner := outlook.combiner) and combiner.share <= 0:
+        yield "Once the shuffle is compressed, a combiner makes it no smaller."
+    elif combiner:
         yield (
             f"{'The combiner takes' if combiner.in_use else 'A combiner would take'} "
             f"{percent(combiner.share)} off the shuffle ({format_size(combiner.stored_bytes)}, "
@@ -162,9 +173,14 @@ def _outlook(result: TuneResult) -> Iterator[str]:
 
 def _settings(result: TuneResult) -> Iterator[doc.Block]:
     yield doc.Heading("What to set")
-    if steps := _steps(result):
-        yield doc.Bullets(steps)
     yield _tabs(result.config)
+    for step in _steps(result):
+        purpose, is_command, arguments = step.partition(": codecbench ")
+        yield (
+            doc.Code(f"codecbench {arguments}", purpose, "sh")
+            if is_command
+            else doc.Paragraph(step)
+        )
     if stock := result.stock_config:
         yield from map(doc.Note, _prerequisites(result))
         plan = (f"{TITLES[stage].lower()} {stock.plan[stage]}" for stage in STAGES)

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from codecbench.advice.sweep import StageStop, Stop, sweep
 from codecbench.benchmarking.figures import pareto_front
-from codecbench.pages.tune_words import TITLES, codec_name, score, stages_with_data, with_interval
+from codecbench.pages.tune_words import (
+    TITLES,
+    codec_name,
+    score,
+    size,
+    stages_with_data,
+    with_interval,
+)
 from codecbench.render import document as doc
 from codecbench.render.cells import counted
 from codecbench.results.base import Stage
@@ -26,7 +33,7 @@ UNCALIBRATED = (
 )
 _MEASURES = {"cost": "cost a month", "time": "time", "size": "size"}
 _MOST_LINES = 6
-_MOST_AT_A_STOP = 4
+_LEADERS = 4
 
 
 def charts(result: TuneResult) -> Iterator[doc.Block]:
@@ -43,13 +50,13 @@ def charts(result: TuneResult) -> Iterator[doc.Block]:
             doc.Heading("Where the time goes"),
             doc.Paragraph(
                 "Modelled for one run's data on the whole cluster: its shuffle, and for input and "
-                "output, one write and every read. The recommended codec is in bold."
+                "output, one write and every read. The choice is in bold."
             ),
             doc.Charts([_bars(stage, advice) for stage, advice in staged]),
             doc.Heading("If the network changes"),
             doc.Paragraph(
                 f"Move the slider to see each stage's winner and its nearest rivals, by modelled "
-                f"{_MEASURES[result.objective]}."
+                f"{_MEASURES[result.objective]}. A tie goes to the codec that is easiest to adopt."
             ),
             doc.Slider("Network for each node", [_stop(result, stop) for stop in stops], start),
             doc.Charts([_lines(result, stage, stops) for stage, _ in staged]),
@@ -112,7 +119,7 @@ def _stop(result: TuneResult, stop: Stop) -> doc.Stop:
 
 
 def _standings(stage: Stage, at: StageStop, advice: StageAdvice, objective: Objective) -> doc.Card:
-    scores = {each.codec: score(each, objective) for each in at.candidates[:_MOST_AT_A_STOP]}
+    scores = {each.codec: score(each, objective) for each in at.candidates[:_LEADERS]}
     worst = max(value for value, _ in scores.values()) or 1
     changed = at.recommended != advice.recommended
     return doc.Card(
@@ -132,26 +139,31 @@ def candidates(result: TuneResult) -> Iterator[doc.Block]:
     )
     columns: list[str | doc.Column] = [
         "Codec",
+        doc.number("Size", "projected"),
+        doc.number("Time", "modelled"),
+        doc.number("Cost a month", "modelled"),
         doc.number("Ratio", format=",.2f"),
         doc.number("Compress", "MB/s", ",.0f"),
         doc.number("Decompress", "MB/s", ",.0f"),
-        doc.number("Size"),
-        doc.number("Time", "modelled"),
-        doc.number("Cost a run", "modelled"),
         doc.number("Tasks"),
         "Notes",
     ]
     for stage, advice in stages_with_data(result):
         samples = result.measurements.stages[stage]
+        runs = result.cluster.runs_per_month
+        rows = {each.codec: _row(stage, advice, each, runs) for each in advice.candidates}
+        wanted = {*list(rows)[:_LEADERS], "none", advice.current, advice.without_prerequisite}
         yield doc.Heading(TITLES[stage], 3)
         yield doc.Table(
             columns,
-            [_row(stage, advice, each) for each in advice.candidates],
+            [row for codec, row in rows.items() if codec in wanted],
             f"{format_size(advice.raw_bytes)} before compression, measured on "
             f"{format_size(samples.sampled_bytes)} in {counted(len(samples.pieces), 'piece')}"
             f"{' of proxy data' if samples.proxy else ''}.",
             highlight=[0],
         )
+        if rest := [row for codec, row in rows.items() if codec not in wanted]:
+            yield doc.Details(counted(len(rest), "more candidate"), [doc.Table(columns, rest)])
     yield doc.Facts(
         [
             ("a tie", "Within the noise of the recommended codec."),
@@ -161,7 +173,7 @@ def candidates(result: TuneResult) -> Iterator[doc.Block]:
     )
 
 
-def _row(stage: Stage, advice: StageAdvice, each: Candidate) -> list[doc.Value]:
+def _row(stage: Stage, advice: StageAdvice, each: Candidate, runs: float) -> list[doc.Value]:
     marks = {
         "in use now": each.codec == advice.current,
         "a tie": each.codec in advice.ties,
@@ -173,11 +185,11 @@ def _row(stage: Stage, advice: StageAdvice, each: Candidate) -> list[doc.Value]:
     speeds = each.compress_bytes_per_second, each.decompress_bytes_per_second
     return [
         each.codec,
+        size(each),
+        with_interval(each.seconds, each.seconds_interval, format_duration),
+        with_interval(each.dollars, each.dollars_interval, lambda run: format_dollars(run * runs)),
         each.ratio,
         *(speed and speed / MB for speed in speeds),
-        with_interval(each.stored_bytes, each.stored_bytes_interval, format_size),
-        with_interval(each.seconds, each.seconds_interval, format_duration),
-        with_interval(each.dollars, each.dollars_interval, format_dollars),
         each.tasks,
         doc.Cell(", ".join(mark for mark, applies in marks.items() if applies), "muted"),
     ]
@@ -200,11 +212,14 @@ def basis(result: TuneResult) -> Iterator[doc.Block]:
     )
     yield doc.Heading("Counters and sources")
     if names := dict.fromkeys(name for counters in sources.values() for name in counters):
-        rows = [[name, *(counters.get(name) for counters in sources.values())] for name in names]
-        yield doc.Details("Counters", [doc.Table(["Counter", *map(doc.number, sources)], rows)])  # type: ignore[arg-type]
+        rows: list[list[doc.Value]] = [
+            [name, *(counters.get(name) for counters in sources.values())] for name in names
+        ]
+        yield doc.Details("Counters", [doc.Table(["Counter", *map(doc.number, sources)], rows)])
     inputs = [("Data", name) for name in measurements.dataset.names]
     inputs += [("History", history.source), *history.settings.items()] if history else []
-    yield doc.Details("Inputs", [doc.Facts(inputs)])
+    if inputs:
+        yield doc.Details("Inputs", [doc.Facts(inputs)])
     libraries = {
         (each.codec.partition(":")[0], each.library)
         for advice in result.stages.values()

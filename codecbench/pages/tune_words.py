@@ -60,3 +60,7 @@ def with_interval(value: float, interval: Interval, spell: Callable[[float], str
         return Cell(spell(value))
     figure, _, unit = low.partition(" ")
     return Cell(spell(value), detail=f"{figure if high.endswith(f' {unit}') else low} to {high}")
+
+
+def size(candidate: Candidate) -> Cell:
+    return with_interval(candidate.stored_bytes, candidate.stored_bytes_interval, format_size)

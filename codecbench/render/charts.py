@@ -180,18 +180,21 @@ def _bars(chart: doc.Bars) -> Drawing:
     for row, (bar, total) in enumerate(zip(chart.bars, totals, strict=True)):
         middle, start = step * (len(totals) - row - 0.5), 0.0
         for value, colour in zip(bar.values, cycle(_PART_COLOURS)):
-            width = value / max(total, limit) * length
-            canvas.box(start, middle - 7.5, width, 15, colour)
+            if width := value / max(total, limit) * length:
+                canvas.box(start, middle - 7.5, width, 15, colour)
+            if total > limit and value == max(bar.values):
+                for at in (start + width / 2 - 3, start + width / 2 + 3):
+                    canvas.line([at - 3, at + 3], [middle - 8, middle + 8], "white", lw=2.5)
             start += width
-        if total > limit:
-            for at in (length - 22, length - 16):
-                canvas.line([at - 3, at + 3], [middle - 8, middle + 8], "white", lw=2.5)
         weight = _weight(bar.chosen)
         canvas.text(-7, middle, _short(bar.label), _INK, ha="right", weight=weight)
         canvas.text(start + 5, middle, spell(total), _INK if bar.chosen else _MUTED, weight=weight)
-    parts = zip(chart.parts, cycle(_PART_COLOURS))
-    legend = [Key(part, colour, "block") for part, colour in parts]
-    return Drawing(canvas.svg(), legend if len(legend) > 1 else [])
+    legend = [
+        Key(part, colour, "block")
+        for at, (part, colour) in enumerate(zip(chart.parts, cycle(_PART_COLOURS)))
+        if chart.parts[1:] and any(bar.values[at] for bar in chart.bars)
+    ]
+    return Drawing(canvas.svg(), legend)
 
 
 def _lines(chart: doc.Lines) -> Drawing:

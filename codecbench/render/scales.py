@@ -19,7 +19,7 @@ FORMATS: dict[str, Callable[[float], str]] = {
     "duration": units.format_duration,
     "dollars": units.format_dollars,
 }
-_ROUND_DURATIONS = (0.001, 0.01, 0.1, 1, 10, 30, 120, 600, 1800, 7200, 21600, 172800, 864000)
+_ROUND_DURATIONS = (0.001, 0.01, 0.1, 1, 10, 30, 120, 600, 1800, 7200, 21600, 86400, 432000)
 
 
 class Scale:
