@@ -1,0 +1,6 @@
+"""The lightest mapper that anyone writes."""
+
+
+def mapper(line):
+    for word in line.split():
+        yield word, 1
