@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
-from codecbench.codecs import Quirk, Seekable, Source, get_codec, zstd_frames
+from codecbench.codecs import Quirk, Seekable, Source, bzip2_blocks, get_codec, zstd_frames
 from codecbench.codecs.blocks import LENGTHS
 from codecbench.datasets.listing import DataFile
 from codecbench.errors import DamagedData
-from codecbench.formats import bzip2_blocks
 from codecbench.formats.recognise import Format
 from codecbench.formats.storage import is_url
 from codecbench.units import KiB, MiB

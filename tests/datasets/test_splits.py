@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codecbench.codecs import get_codec
+from codecbench.codecs import bzip2_blocks, get_codec
 from codecbench.datasets.indexing import index
 from codecbench.datasets.lines import count_records, read_split
 from codecbench.datasets.listing import DataFile, list_files
 from codecbench.datasets.split_plan import splits
 from codecbench.datasets.splits import Split, combine_splits, plan_splits
 from codecbench.errors import CodecbenchError, DamagedData
-from codecbench.formats import bzip2_blocks, sequencefile
 from codecbench.formats import lines as line_rules
+from codecbench.formats import sequencefile
 from codecbench.formats.lines import BOM
 from tests.datasets.samples import cut, in_blocks, listed, store, text
 

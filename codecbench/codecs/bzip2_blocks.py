@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from codecbench.codecs import Source, get_codec
-from codecbench.codecs.bzip2 import END_MARKER
+from codecbench.codecs.bzip2 import END_MARKER, Bzip2
+from codecbench.codecs.source import Source
 from codecbench.errors import DamagedData
 from codecbench.units import KiB, MiB
 
@@ -87,7 +87,7 @@ def _unpack(block: _Stretch) -> bytes | None:
     trailer = (END_MARKER << _CRC_BITS | crc) << -width % 8
     stream = bits << _MARKER_BITS + _CRC_BITS + -width % 8 | trailer
     try:
-        return get_codec("bzip2").decompress(b"BZh9" + stream.to_bytes(-(-width // 8) + 10))
+        return Bzip2().decompress(b"BZh9" + stream.to_bytes(-(-width // 8) + 10))
     except DamagedData:
         return None
 
