@@ -1,16 +1,14 @@
 """What the fuzzer runs. Each target takes any bytes, and may raise only CodecbenchError.
 
-The first byte chooses among a target's parsers. SEEDS gives valid inputs to start from.
+The first byte chooses among a target's parsers. Its seeds are valid inputs to start from.
 """
 
 import io
 import random
 import struct
-import tempfile
 import warnings
 import zlib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from codecbench.codecs import Seekable, Source, get_codec
@@ -25,6 +23,7 @@ from codecbench.formats.recognise import FORMATS, recognise
 from codecbench.formats.sequencefile import kernel
 from codecbench.runtimes.spark import lzf
 from tests import foreign
+from tests.fuzz import job_targets
 
 CODECS = ["deflate", "gzip", "bzip2", "snappy", "lz4", "lzo_deflate", "lzo", "zstd"]
 INDEXED = ["lzo", "snappy", "lz4", "zstd", "bzip2"]
@@ -88,18 +87,20 @@ def sequencefiles(choice, data):
 
 
 def random_access(choice, data):
-    """Indexes, the search for blocks in the middle of a file, and Parquet's footer and pages."""
-    if choice % 6 == len(INDEXED):
-        outcome(lambda: _parquet_pages(io.BytesIO(data)))
-        return
+    """Indexes, and the search for blocks in the middle of a file."""
     index_size = data[0] if data else 0
-    file, index = _indexed_paths(INDEXED[choice % 6], data[1 + index_size :])
+    file, index = _indexed_paths(INDEXED[choice % len(INDEXED)], data[1 + index_size :])
     index.write_bytes(_sealed(index, data[1 : 1 + index_size]))
     size = max(file.size // 3, 1)
     outcome(lambda: (b for s in splits.plan_splits([file], size) for b in lines.read_split(s)))
     outcome(lambda: [access.read_at(file, file.size * choice // 256, 100).data])
     with suppress(CodecbenchError):
         index_file(file, force=True)
+
+
+def parquet_files(choice, data):
+    """Thrift, and Parquet's footer and pages."""
+    outcome(lambda: _parquet_pages(io.BytesIO(data)))
 
 
 def _parquet_pages(stream):
@@ -109,14 +110,8 @@ def _parquet_pages(stream):
                 yield from (p.data for p in parquet_pages.read_pages(stream, "a", chunk, part, 2))
 
 
-@cache
-def _scratch():
-    return tempfile.TemporaryDirectory()
-
-
 def _indexed_paths(spec, stored):
-    path = Path(_scratch().name, f"a{get_codec(spec).extension}")
-    path.write_bytes(stored)
+    path = job_targets.saved(f"a{get_codec(spec).extension}", stored)
     file = DataFile(str(path), len(stored), path.name)
     return file, Path(index_path(file, FORMATS["lzop" if spec == "lzo" else "zstd"]))
 
@@ -176,15 +171,18 @@ def _random_access_seeds():
         index_file(file, force=True)
         content = index.read_bytes()
         yield choice + 120, bytes([len(content)]) + content + Path(file.path).read_bytes()
-    with suppress(ImportError):
-        import pyarrow.parquet
 
-        table = pyarrow.table({"n": range(20), "s": ["ab", "cd"] * 10})
-        for codec, version in (("snappy", "1.0"), ("zstd", "2.0"), ("none", "1.0")):
+
+def _parquet_seeds():
+    import pyarrow.parquet
+
+    table = pyarrow.table({"n": range(20), "s": ["ab", "cd"] * 10})
+    for codec in ("snappy", "zstd", "gzip", "lz4", "none"):
+        for version in ("1.0", "2.0"):
             sink = io.BytesIO()
             options = {"compression": codec, "data_page_version": version, "store_schema": False}
             pyarrow.parquet.write_table(table, sink, **options)
-            yield len(INDEXED), sink.getvalue()
+            yield 0, sink.getvalue()
 
 
 TARGETS = {
@@ -192,6 +190,9 @@ TARGETS = {
     "lookalikes": (lookalikes, _lookalike_seeds),
     "sequencefiles": (sequencefiles, _sequencefile_seeds),
     "random_access": (random_access, _random_access_seeds),
+    "parquet": (parquet_files, _parquet_seeds),
+    "histories": (job_targets.histories, job_targets.history_seeds),
+    "spills": (job_targets.spills, job_targets.spill_seeds),
 }
 
 

@@ -1,5 +1,6 @@
 """The fuzzer's seeds and its past findings, as ordinary tests."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,8 @@ FINDINGS = sorted(Path(__file__).parent.glob("findings/*/*"))
 
 
 @pytest.mark.parametrize("target", targets.TARGETS)
-def test_seeds_survive_whole_and_cut(target):
+def test_seeds_survive_whole_and_cut(target, need):
+    need(target != "parquet" or find_spec("pyarrow"), "the parquet extra")
     seeds = targets.seeds(target)
     assert len(seeds) >= 5
     for seed in seeds:
