@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from codecbench.pages.reports import write_report
     from codecbench.results.store import load_result
     from codecbench.workflows.bench import bench
+    from codecbench.workflows.experiment import experiment
     from codecbench.workflows.files import cat, compress, decompress
     from codecbench.workflows.shuffle import shuffle
     from codecbench.workflows.tune import tune
@@ -24,6 +25,7 @@ __all__ = [
     "codec_for",
     "compress",
     "decompress",
+    "experiment",
     "get_codec",
     "load_result",
     "open",
@@ -39,6 +41,7 @@ _HOMES = {
     "codec_for": "codecs",
     "compress": "workflows.files",
     "decompress": "workflows.files",
+    "experiment": "workflows.experiment",
     "get_codec": "codecs",
     "load_result": "results.store",
     "open": "formats.files",

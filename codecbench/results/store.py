@@ -14,6 +14,7 @@ from codecbench.units import MiB
 if TYPE_CHECKING:
     from codecbench.results.bench import BenchResult
     from codecbench.results.check import CheckResult
+    from codecbench.results.experiment import ExperimentResult
     from codecbench.results.tune import TuneResult
 
 RESULT_LIMIT = 256 * MiB
@@ -28,10 +29,11 @@ def save_result(result: Result, path: StrPath, *, overwrite: bool = False) -> No
     write_whole(path, to_json(result) + b"\n", overwrite=overwrite)
 
 
-def load_result(path: StrPath) -> "BenchResult | CheckResult | TuneResult":
+def load_result(path: StrPath) -> "BenchResult | CheckResult | ExperimentResult | TuneResult":
     """Open a result.json, or the one in a report folder."""
     from codecbench.results.bench import BenchResult
     from codecbench.results.check import CheckResult
+    from codecbench.results.experiment import ExperimentResult
     from codecbench.results.tune import TuneResult
 
     path = os.path.join(path, "result.json") if os.path.isdir(path) else path
@@ -42,5 +44,5 @@ def load_result(path: StrPath) -> "BenchResult | CheckResult | TuneResult":
     if not isinstance(table, dict) or "schema_version" not in table:
         raise CodecbenchError(f"{path} is not a result file. Give a result.json from codecbench.")
     require_known_version(table["schema_version"], path)
-    kinds: Any = BenchResult | CheckResult | TuneResult
+    kinds: Any = BenchResult | CheckResult | ExperimentResult | TuneResult
     return convert(table, kinds, str(path))  # type: ignore[no-any-return]
