@@ -78,6 +78,10 @@ def _tokens(texts: Sequence[str]) -> Tokens:
     return np.array([text.encode() for text in texts], dtype=object)
 
 
+def _hexes() -> Tokens:
+    return _tokens([f"{n:03x}" for n in range(4096)])
+
+
 def _spell(numbers: Numbers, spell: Callable[[int], str]) -> Tokens:
     """The text of each number, worked out once for each that is distinct."""
     distinct, places = np.unique(numbers, return_inverse=True)
@@ -104,7 +108,10 @@ def _join(rows: Tokens) -> bytes:
 
 
 def _logs(dice: _Dice) -> Iterator[bytes]:
-    """A shop's access log: the combined format, then the time taken and the server."""
+    """A shop's access log: the combined format, the time taken, the server and a request id.
+
+    As in real logs, ids that never repeat keep a word count's shuffle and output from vanishing.
+    """
     addresses = _tokens([f"{address} - {user} [" for address, user in vocabulary.visitors()])
     agents = _tokens([f' "{agent}" ' for agent in vocabulary.agents()])
     agent_of = np.concatenate([_Dice(n).pick(agents) for n in range(len(addresses) // _BATCH)])
@@ -116,7 +123,8 @@ def _logs(dice: _Dice) -> Iterator[bytes]:
     referrers = _tokens([f'"https://shop.example{path}"' for path in ["/", *browsed[:2000]]])
     referrer_of = _Dice(0).pick(referrers)
     durations = _tokens([f"{ms // 1000}.{ms % 1000:03} " for ms in range(1, 3000)])
-    servers = _tokens([f"web-{n:02}\n" for n in range(1, 13)])
+    servers = _tokens([f"web-{n:02} " for n in range(1, 13)])
+    hexes = _hexes()
     for now in dice.times(mean_gap_ms=12):
         # Visitors come and go, so the busy addresses drift with the clock.
         visitor = (now // 400 - dice.skewed(300, 3)) % len(addresses)
@@ -130,11 +138,12 @@ def _logs(dice: _Dice) -> Iterator[bytes]:
             agent_of[visitor],
             dice.pick(durations, 4),
             servers[visitor % len(servers)],
+            *(hexes[dice.below(len(hexes))] for _ in range(3)),
+            b"\n",
         )
         # One line in 200 is cut short, as when a server dies in the middle of a write.
         cut = dice.below(200) == 0
-        rows[cut, 3:] = b""
-        rows[cut, -1] = b"\n"
+        rows[cut, 3:-1] = b""
         yield _join(rows)
 
 
@@ -190,7 +199,7 @@ def _csv(dice: _Dice) -> Iterator[bytes]:
 def _jsonl(dice: _Dice) -> Iterator[bytes]:
     """Click events, one JSON object a line."""
     thousandths = _tokens([f'.{ms:03}Z","id":"' for ms in range(1000)])
-    hexes = _tokens([f"{n:03x}" for n in range(4096)])
+    hexes = _hexes()
     names = ["page_view", "scroll", "click", "search", "add_to_cart", "checkout", "error"]
     events = _tokens([f'","event":"{name}",' for name in names])
     agents, countries = vocabulary.agents(), vocabulary.COUNTRIES

@@ -13,7 +13,7 @@ from codecbench.errors import CodecbenchError
 
 # Stored baselines compare compressed sizes exactly, so these bytes may not change.
 DIGESTS = {
-    "logs": "a9fc27a5f4f6d579",
+    "logs": "966c17912580504a",
     "text": "aa8919ed83e631be",
     "csv": "0345ff45c73456bb",
     "jsonl": "52b811ba754fa74d",
@@ -21,7 +21,7 @@ DIGESTS = {
 }
 ACCESS_LINE = re.compile(
     r'[\d.]+ - \S+ \[\d\d/\w{3}/\d{4}(:\d\d){3} \+0000\] "(GET|POST) /\S* HTTP/1.1" \d{3} \d+ '
-    r'"\S+" "[^"]+" \d\.\d{3} web-\d\d *'
+    r'"\S+" "[^"]+" \d\.\d{3} web-\d\d [0-9a-f]{9} *'
 )
 
 
@@ -54,6 +54,11 @@ def test_logs_are_skewed_access_lines_with_a_few_cut_short():
     paths = Counter(line.split()[6] for line in lines)
     assert len(paths) > 1000
     assert paths["/"] > len(lines) / 20
+
+
+def test_the_distinct_words_of_logs_keep_growing():
+    small, large = (len(set(generate("logs", size).split())) for size in (2_000_000, 8_000_000))
+    assert 2.5 * small < large < 4 * small
 
 
 def test_every_csv_row_and_json_line_parses():
