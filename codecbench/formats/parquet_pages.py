@@ -1,6 +1,7 @@
 """Parquet's pages: values that are already encoded, which are all that a codec ever sees."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -32,7 +33,7 @@ _UNPACKERS: dict[str, Callable[[bytes, bytearray], int]] = {
     "snappy": cramjam.snappy.decompress_raw_into,
     "zstd": cramjam.zstd.decompress_into,
 }
-_RAW_SIZE, _STORED_SIZE, _VERSION_2 = 2, 3, 8  # fields of PageHeader
+_RAW_SIZE, _STORED_SIZE, _CHECKSUM, _VERSION_2 = 2, 3, 4, 8  # fields of PageHeader
 _LEVEL_SIZES, _IS_COMPRESSED = (5, 6), 7  # fields of DataPageHeaderV2
 
 
@@ -104,13 +105,16 @@ def _page(cursor: _Cursor, codec: str) -> Page:
         version_2 = header.get(_VERSION_2, {})
         levels = sum(version_2.get(field, 0) for field in _LEVEL_SIZES)
         raw_size, stored_size = header[_RAW_SIZE] - levels, header[_STORED_SIZE] - levels
+        expected = header[_CHECKSUM] & 0xFFFFFFFF if _CHECKSUM in header else None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise cursor.damaged("a page header is corrupt") from None
     if not 0 <= raw_size <= PAGE_LIMIT:
         raise cursor.damaged(f"a page is not between 0 and {format_size(PAGE_LIMIT)}")
-    cursor.take(levels)
+    checksum = zlib.crc32(cursor.take(levels))
     fixed_bytes = cursor.offset - start
     data = cursor.take(stored_size)
+    if expected is not None and zlib.crc32(data, checksum) != expected:
+        raise DamagedData("a Parquet page does not match its checksum", start, cursor.name)
     if data and codec != "none" and version_2.get(_IS_COMPRESSED, True):
         try:
             data = _decompress(codec, data, raw_size)

@@ -35,12 +35,12 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 PARQUET = "parquet-"  # before a codec's name, for its cost on pages rather than on text
-SCALE = 8  # Whole tasks are timed, so starting one must not be most of the time.
+SCALE = 6  # Whole tasks are timed, so starting one must not be most of the time.
 KINDS = ("logs", "csv", "text")
-SHUFFLE_SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:3")
-TEXT_SPECS = ("none", "lz4", "snappy", "gzip:1", "gzip:6", "deflate:1", "deflate:6", "bzip2")
-PARQUET_SPECS = ("none", "lz4", "snappy", "gzip:1", "zstd:1", "zstd:3")
-PARTITIONS = 25  # so that streams are as long as a 128 MiB task's are in 200 partitions
+SHUFFLE_SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:6")
+TEXT_SPECS = ("none", "lz4", "snappy", "gzip:1", "gzip:6", "deflate:1", "bzip2")
+PARQUET_SPECS = ("none", "lz4", "snappy", "gzip:1", "zstd:1", "zstd:6")
+PARTITIONS = 20  # so that streams are as long as a 128 MiB task's are in 200 partitions
 JOBS = (
     ("text", JobSpec("wordcount")),
     ("csv", JobSpec("group", delimiter=",", field=3)),
@@ -65,23 +65,27 @@ class _Timed(NamedTuple):
 
 def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
     times: dict[_Case, list[_Timed]] = defaultdict(list)
-    uses = {"shuffle": SHUFFLE_SPECS, "text": TEXT_SPECS, "parquet": PARQUET_SPECS}
-    steps = [(use, spec) for use, specs in uses.items() for spec in specs] * (rounds + 1)
+    # Only the shuffle's codec needs an application of its own, so the others share those.
+    others = [("text", spec) for spec in TEXT_SPECS] + [("parquet", spec) for spec in PARQUET_SPECS]
+    visits = [
+        [("shuffle", spec), *others[index :: len(SHUFFLE_SPECS)]]
+        for index, spec in enumerate(SHUFFLE_SPECS)
+    ] * (rounds + 1)
     references = []
     with Spark("local[1]") as spark:
         for kind in KINDS:
             (spark.scratch / kind).write_bytes(generate(kind, size * SCALE, 1))
-        for step, (use, spec) in enumerate(steps):
-            progress(f"Timing {spec} on {use}", step, len(steps) + 1)
-            properties, time_use = _USES[use]
-            with spark.session(properties(spec)) as session, spark.explaining("calibrate"):
-                # bzip2's cost is far above the noise, and slow to measure.
-                for kind in KINDS[:1] if spec == "bzip2" else KINDS:
-                    times[_Case(use, spec, kind)].append(
-                        time_use(session, spark.scratch / kind, spec)
-                    )
+        for step, visit in enumerate(visits):
+            progress("Timing codecs", step, len(visits) + 1)
+            properties = settings.shuffle_properties(visit[0][1])
+            with spark.session(properties) as session, spark.explaining("calibrate"):
+                for use, spec in visit:
+                    # bzip2's cost is far above the noise, and slow to measure.
+                    for kind in KINDS[-1:] if spec == "bzip2" else KINDS:
+                        timed = _TIMERS[use](session, spark.scratch / kind, spec)
+                        times[_Case(use, spec, kind)].append(timed)
             references.append(reference_seconds())
-        progress("Timing whole jobs", len(steps), len(steps) + 1)
+        progress("Timing whole jobs", len(visits), len(visits) + 1)
         with spark.session(settings.shuffle_properties("none")) as session:
             job = fit_job(list(_job_samples(session, spark.scratch, rounds)))
             runtime = f"Spark {session.version}"
@@ -110,7 +114,7 @@ def _rows(source: Path) -> list[bytes]:
 
 def _time_text(session: SparkSession, source: Path, spec: str) -> _Timed:
     text, output = source.read_bytes(), source.with_name("output")
-    runs = _write_and_read(session, session.read.text(literal(source)), "text", output)
+    runs = _write_and_read(session.read.text(literal(source)), "text", spec, output)
     shutil.rmtree(output)
     return _passes(get_codec(spec, "cluster"), [text], text.count(b"\n"), *runs)
 
@@ -121,23 +125,18 @@ def _time_parquet(session: SparkSession, source: Path, spec: str) -> _Timed:
         reader = session.read.options(header=True, inferSchema=True)
         rows = reader.load(literal(source), "csv" if source.name == "csv" else "text")
         rows.write.parquet(f"file://{table}", compression="none")
-    runs = _write_and_read(session, session.read.parquet(literal(table)), "parquet", output)
+    runs = _write_and_read(session.read.parquet(literal(table)), "parquet", spec, output)
     pages = [page for piece in sample_pages(list_files(output), GiB) for page in piece.streams]
     shutil.rmtree(output)
     return _passes(page_coder(spec), pages, 0, *runs)
 
 
-_USES = {
-    "shuffle": (settings.shuffle_properties, _time_shuffle),
-    "text": (settings.text_properties, _time_text),
-    "parquet": (settings.parquet_properties, _time_parquet),
-}
+_TIMERS = {"shuffle": _time_shuffle, "text": _time_text, "parquet": _time_parquet}
 
 
-def _write_and_read(
-    session: SparkSession, rows: DataFrame, form: str, output: Path
-) -> tuple[Run, Run]:
-    write = measure(session, partial(rows.write.save, f"file://{output}", form))
+def _write_and_read(rows: DataFrame, form: str, spec: str, output: Path) -> tuple[Run, Run]:
+    session, options = rows.sparkSession, settings.writer_options(spec, parquet=form == "parquet")
+    write = measure(session, partial(rows.write.options(**options).save, f"file://{output}", form))
     written = session.read.load(literal(output), form, rows.schema)
     return write, measure(session, partial(discard, written))
 
@@ -152,21 +151,21 @@ def _passes(coder: Coder, streams: Sequence[bytes], records: int, write: Run, re
 
 
 def _costs(times: dict[_Case, list[_Timed]], use: str) -> dict[str, CodecCost]:
-    # The first round only warmed the JVM.
-    typical = {
-        case: [Pass(*map(median, zip(*way, strict=True))) for way in zip(*timed[1:], strict=True)]
+    # The least time of each, since the JVM goes on compiling for several rounds.
+    best = {
+        case: [Pass(*map(min, zip(*way, strict=True))) for way in zip(*timed, strict=True)]
         for case, timed in times.items()
         if case.use == use
     }
 
     def cost(name: str, way: int) -> Cost:
-        cases = [case for case in typical if case.spec.partition(":")[0] == name]
+        cases = [case for case in best if case.spec.partition(":")[0] == name]
         return _added(
-            [typical[case][way] for case in cases],
-            [typical[case._replace(spec="none")][way] for case in cases],
+            [best[case][way] for case in cases],
+            [best[case._replace(spec="none")][way] for case in cases],
         )
 
-    names = dict.fromkeys(case.spec.partition(":")[0] for case in typical)
+    names = dict.fromkeys(case.spec.partition(":")[0] for case in best)
     return {name: CodecCost(cost(name, 0), cost(name, 1)) for name in names}
 
 
@@ -201,5 +200,5 @@ def _job_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[
             ),
             output_bytes=written,
             tasks=runs[0].counters["tasks"],
-            seconds=median(run.cpu_seconds for run in runs[1:]),
+            seconds=min(run.cpu_seconds for run in runs),
         )

@@ -115,6 +115,13 @@ def test_damage_anywhere_is_an_error_of_ours(arrow):
     assert noticed > 50
 
 
+def test_a_changed_value_fails_its_pages_checksum(arrow):
+    options = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
+    content = written(arrow, events(arrow, 50), **options).getvalue()
+    with pytest.raises(CodecbenchError, match="does not match its checksum"):
+        pages_of(io.BytesIO(content.replace(b"purchase", b"purchaso")))
+
+
 def test_without_pyarrow_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(NotInstalled, match=r"\[parquet\]"):

@@ -68,10 +68,12 @@ class SparkMapper:
 
     @cached_property
     def _context(self) -> SparkContext:
-        spark = self._cleanup.enter_context(self._spark)
-        context = self._cleanup.enter_context(spark.session()).sparkContext
-        _zip_code(spark.scratch / _ARCHIVE)
-        context.addArchive(str(spark.scratch / _ARCHIVE))
+        with ExitStack() as stack:
+            spark = stack.enter_context(self._spark)
+            context = stack.enter_context(spark.session()).sparkContext
+            _zip_code(spark.scratch / _ARCHIVE)
+            context.addArchive(str(spark.scratch / _ARCHIVE))
+            self._cleanup = stack.pop_all()
         return context
 
 

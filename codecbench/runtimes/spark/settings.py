@@ -76,6 +76,15 @@ def text_properties(spec: str) -> dict[str, str]:
     return {HADOOP + key: value for key, value in properties.items()}
 
 
+def writer_options(spec: str, *, parquet: bool) -> dict[str, str]:
+    """The same choice for one DataFrameWriter, rather than for the whole application."""
+    properties = parquet_properties(spec) if parquet else text_properties(spec)
+    return {
+        "compression" if key == PARQUET_CODEC else key.removeprefix(HADOOP): value
+        for key, value in properties.items()
+    }
+
+
 def shuffle_codec(settings: Mapping[str, str]) -> str:
     """The SPEC that Spark would shuffle with, given its defaults for what is not set."""
     if settings.get(SHUFFLE_SWITCH, "true").lower() == "false":
