@@ -1,28 +1,15 @@
-"""Charts as inline SVG, each sized for a third of a desktop page or the width of a phone.
+"""Charts as inline SVG, each sized for a third of a desktop page or the width of a phone."""
 
-Everything is drawn in pixels straight onto a Figure. That lets labels be placed so that they do
-not collide, and costs a fraction of what matplotlib's Axes and their ticks do.
-"""
-
-import io
 import math
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
 from statistics import median
-from typing import Any, NamedTuple
-
-import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
+from typing import NamedTuple
 
 from codecbench.render import document as doc
+from codecbench.render.canvas import Canvas, text_as_text
 from codecbench.render.cells import visible
 from codecbench.render.scales import FORMATS, Scale, place_labels, text_width
 
@@ -38,10 +25,12 @@ _CODEC_COLOURS = {
     "lz4": "#8450c9",
     "lzo": "#1a9fbd",
     "lzo_deflate": "#96603f",
+    "lzf": "#1a9fbd",
 }
 _PART_COLOURS = ("#2b5fa8", "#e5a03c", "#45ab8e", "#a17ad1", "#d1637a", "#8b96a5")
-_DASHES = ("solid", "dashed", "dotted", "dashdot")
+_DASHES = {"solid": (), "dashed": (6, 3), "dotted": (2, 2.5), "dashdot": (8, 3, 2, 3)}
 _LONGEST_LABEL = 26
+_MOST_DOTS = 12  # on one line
 
 
 class Key(NamedTuple):
@@ -50,6 +39,7 @@ class Key(NamedTuple):
     label: str
     colour: str
     shape: str
+    chosen: bool = False
 
 
 class Drawing(NamedTuple):
@@ -58,10 +48,7 @@ class Drawing(NamedTuple):
 
 
 def draw(chart: doc.Chart) -> Drawing:
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        # A user's matplotlibrc must not restyle a report, or send its labels to TeX.
-        matplotlib.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph")  # the browser sets the text, in its own fonts
+    with text_as_text():
         match chart:
             case doc.Scatter():
                 return _scatter(chart)
@@ -71,51 +58,9 @@ def draw(chart: doc.Chart) -> Drawing:
                 return _lines(chart)
 
 
-_STYLE: Any = {
-    key: value
-    for key, value in matplotlib.rcParamsDefault.items()
-    if key.startswith(("figure.", "font.", "lines.", "patch.", "path.", "text."))
-} | {"svg.fonttype": "none", "svg.hashsalt": "chart", "text.parse_math": False, "font.size": 11}
-
-
-class _Canvas:
-    """A figure whose origin is `left` and `bottom` pixels from its corner."""
-
-    def __init__(self, height: float, left: float, bottom: float) -> None:
-        self._figure = Figure((_WIDTH / 72, height / 72), dpi=72, frameon=False)
-        self._pixels = Affine2D().translate(left, bottom)
-
-    def line(self, x: Sequence[float], y: Sequence[float], colour: str, **style: Any) -> None:
-        self._figure.add_artist(Line2D(x, y, color=colour, transform=self._pixels, **style))
-
-    def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
-        self._figure.add_artist(
-            Rectangle((x, y), width, height, color=colour, lw=0, transform=self._pixels)
-        )
-
-    def text(self, x: float, y: float, text: str, colour: str = _MUTED, **style: Any) -> None:
-        """Centred on `y`."""
-        self._figure.add_artist(Text(x, y - 4, text, color=colour, transform=self._pixels, **style))
-
-    def svg(self) -> str:
-        out = io.StringIO()
-        FigureCanvasSVG(self._figure).print_svg(  # type: ignore[no-untyped-call]
-            out, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-        # Several charts share a page, so each loses its prolog, style sheet and group names.
-        svg = re.sub(
-            r"^.*?<svg.*?(viewBox=\S+ \S+ \S+ \S+).*?</defs>",
-            r"<svg \1>",
-            out.getvalue(),
-            count=1,
-            flags=re.S,
-        )
-        return re.sub(r'(?<=<g) id="\w+"|\n *(?=<)', "", svg)
-
-
 def _plot(
     chart: doc.Scatter | doc.Lines, xs: Sequence[float], ys: Sequence[float]
-) -> tuple[_Canvas, Scale, Scale]:
+) -> tuple[Canvas, Scale, Scale]:
     """A canvas with its grid, ticks and axis labels."""
     bottom, top = 40, 24
     y = Scale(chart.y, ys or [1], _HEIGHT - bottom - top)
@@ -123,21 +68,21 @@ def _plot(
     left = max((text_width(label) for _, label in y_ticks), default=0) + 7
     x = Scale(chart.x, xs or [1], _WIDTH - left - 2, 0.02 if isinstance(chart, doc.Lines) else 0.08)
     named = chart.ticks if isinstance(chart, doc.Lines) else ()
-    canvas = _Canvas(_HEIGHT, left, bottom)
+    canvas = Canvas(_WIDTH, _HEIGHT, left, bottom)
     for at, label in y_ticks:
-        canvas.line([0, x.length], [at, at], _RULE, lw=1)
-        canvas.text(-6, at, label, ha="right")
+        canvas.line([(0, at), (x.length, at)], _RULE)
+        canvas.text((-6, at), label, _MUTED, "right")
     free_from = -left
     for at, label in [(x(value), _short(name)) for value, name in named] or x.ticks(5):
         half = text_width(label) / 2
         centre = min(max(at, half - left), x.length - half)
+        canvas.line([(at, -3), (at, y.length)], _RULE)
         if centre - half >= free_from:
-            canvas.line([at, at], [-3, y.length], _RULE, lw=1)
-            canvas.text(centre, -12, label, ha="center")
+            canvas.text((centre, -12), label, _MUTED, "center")
             free_from = centre + half + 4
-    canvas.line([0, x.length], [0, 0], _FRONT, lw=1)
-    canvas.text(x.length / 2, -31, _axis_title(chart.x), ha="center")
-    canvas.text(-left, y.length + 15, _axis_title(chart.y))
+    canvas.line([(0, 0), (x.length, 0)], _FRONT)
+    canvas.text((x.length / 2, -31), _axis_title(chart.x), _MUTED, "center")
+    canvas.text((-left, y.length + 15), _axis_title(chart.y), _MUTED)
     return canvas, x, y
 
 
@@ -146,7 +91,7 @@ def _scatter(chart: doc.Scatter) -> Drawing:
     points.sort(key=lambda point: (not point.chosen, not point.front))
     canvas, x, y = _plot(chart, [point.x for point in points], [point.y for point in points])
     front = sorted((x(point.x), y(point.y)) for point in points if point.front)
-    canvas.line([at for at, _ in front], [at for _, at in front], _FRONT, lw=1.5)
+    canvas.line(front, _FRONT, 1.5)
     spots = [(x(point.x), y(point.y), _short(point.label)) for point in points]
     labelled = zip(points, spots, place_labels(spots, x.length, y.length, front), strict=True)
     for point, (across, up, label), place in reversed(list(labelled)):
@@ -155,12 +100,11 @@ def _scatter(chart: doc.Scatter) -> Drawing:
             edge_x = min(max(across, place.x - place.width / 2), place.x + place.width / 2)
             edge_y = min(max(up, place.y - place.height / 2), place.y + place.height / 2)
             if math.dist((across, up), (edge_x, edge_y)) > 8:
-                canvas.line([across, edge_x], [up, edge_y], colour, lw=0.6)
-            canvas.text(place.x, place.y, label, colour, ha="center", weight=_weight(point.chosen))
+                canvas.line([(across, up), (edge_x, edge_y)], colour, 0.6)
+            canvas.text((place.x, place.y), label, colour, "center", point.chosen)
         if point.chosen:
-            canvas.line([across], [up], colour, marker="o", ms=16, mew=0, alpha=0.25)
-        fill = colour if point.front else "white"
-        canvas.line([across], [up], colour, marker="o", ms=6.5, mfc=fill, mew=1.4)
+            canvas.dot((across, up), 8, f"{colour}40")
+        canvas.dot((across, up), 3.3, colour if point.front else "white", edge=colour)
     legend = [Key("On the Pareto front", _MUTED, "dot"), Key("Behind it", _MUTED, "ring")]
     if any(point.chosen for point in points):
         legend.append(Key("Recommended", _MUTED, "halo"))
@@ -175,8 +119,8 @@ def _bars(chart: doc.Bars) -> Drawing:
     # One hopeless bar would flatten the rest, so it is drawn broken.
     longest, usual = max(totals, default=0), median(totals or [0])
     limit = (3 * usual if longest > 4 * usual > 0 else longest) or 1
-    canvas = _Canvas(step * len(totals) + 24, left, 0)
-    canvas.text(-left, step * len(totals) + 15, visible(chart.axis.label))
+    canvas = Canvas(_WIDTH, step * len(totals) + 24, left, 0)
+    canvas.text((-left, step * len(totals) + 15), visible(chart.axis.label), _MUTED)
     for row, (bar, total) in enumerate(zip(chart.bars, totals, strict=True)):
         middle, start = step * (len(totals) - row - 0.5), 0.0
         for value, colour in zip(bar.values, cycle(_PART_COLOURS)):
@@ -184,11 +128,11 @@ def _bars(chart: doc.Bars) -> Drawing:
                 canvas.box(start, middle - 7.5, width, 15, colour)
             if total > limit and value == max(bar.values):
                 for at in (start + width / 2 - 3, start + width / 2 + 3):
-                    canvas.line([at - 3, at + 3], [middle - 8, middle + 8], "white", lw=2.5)
+                    canvas.line([(at - 3, middle - 8), (at + 3, middle + 8)], "white", 2.5)
             start += width
-        weight = _weight(bar.chosen)
-        canvas.text(-7, middle, _short(bar.label), _INK, ha="right", weight=weight)
-        canvas.text(start + 5, middle, spell(total), _INK if bar.chosen else _MUTED, weight=weight)
+        canvas.text((-7, middle), _short(bar.label), _INK, "right", bar.chosen)
+        colour = _INK if bar.chosen else _MUTED
+        canvas.text((start + 5, middle), spell(total), colour, bold=bar.chosen)
     legend = [
         Key(part, colour, "block")
         for at, (part, colour) in enumerate(zip(chart.parts, cycle(_PART_COLOURS)))
@@ -205,26 +149,23 @@ def _lines(chart: doc.Lines) -> Drawing:
     xs = [at for pairs in series for at, _ in pairs] + [at for at, _ in chart.marks]
     canvas, x, y = _plot(chart, xs, [at for pairs in series for _, at in pairs])
     for row, (value, label) in enumerate(chart.marks):
-        at, side = x(value), 1 if x(value) < x.length * 0.6 else -1
-        canvas.line([at, at], [0, y.length], _MUTED, lw=1, ls=(0, (2, 2)))
-        align = "left" if side > 0 else "right"
-        canvas.text(at + 4 * side, y.length - 6 - 13 * row, _short(label), _INK, ha=align)
+        at, up = x(value), y.length - 6 - 13 * row
+        canvas.line([(at, 0), (at, y.length)], _MUTED, dashes=(2, 2))
+        if at < x.length * 0.6:
+            canvas.text((at + 4, up), _short(label), _INK)
+        else:
+            canvas.text((at - 4, up), _short(label), _INK, "right")
     legend, spare, uses = [], cycle(_PART_COLOURS), Counter[str]()
-    for line, pairs in zip(chart.lines, series, strict=True):
+    for line in chart.lines:
         colour = _codec_colour(line.label) or next(spare)
-        dashes = _DASHES[uses[colour] % len(_DASHES)]
+        dashes = list(_DASHES)[uses[colour] % len(_DASHES)]
         uses[colour] += 1
-        canvas.line(
-            [x(at) for at, _ in pairs],
-            [y(at) for _, at in pairs],
-            colour,
-            lw=3 if line.chosen else 1.5,
-            ls=dashes,
-            marker="o" if len(pairs) <= 12 else "",
-            ms=4,
-            zorder=3 if line.chosen else 2,
-        )
-        legend.append(Key(line.label, colour, f"{dashes} chosen" if line.chosen else dashes))
+        legend.append(Key(line.label, colour, dashes, line.chosen))
+    for key, pairs in sorted(zip(legend, series, strict=True), key=lambda each: each[0].chosen):
+        spots = [(x(across), y(up)) for across, up in pairs]
+        canvas.line(spots, key.colour, 3 if key.chosen else 1.5, _DASHES[key.shape])
+        for spot in spots if len(spots) <= _MOST_DOTS else ():
+            canvas.dot(spot, 2.5, key.colour)
     return Drawing(canvas.svg(), legend)
 
 
@@ -244,7 +185,3 @@ def _axis_title(axis: doc.Axis) -> str:
 def _short(label: str) -> str:
     text, kept = visible(label), _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: kept - 1]}…{text[-kept:]}"
-
-
-def _weight(chosen: bool) -> str:
-    return "bold" if chosen else "normal"
