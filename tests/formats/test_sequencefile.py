@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from codecbench.codecs import Source, get_codec
 from codecbench.errors import CodecbenchError, DamagedData
 from codecbench.formats import sequencefile
-from codecbench.formats.sequencefile import Batch, Column, Reader, Writer, kernel, loops, values
+from codecbench.formats.sequencefile import Batch, Column, Reader, Writer, values
+from codecbench.formats.sequencefile.loops import kernel
 from codecbench.formats.sequencefile.writables import decode_vint, encode_vint
 from tests.datasets.samples import text
 
@@ -107,7 +108,7 @@ def test_splits_give_each_record_once(
     monkeypatch, codec, compression, sizes, split_size, batch_size
 ):
     monkeypatch.setattr(kernel, "bytes_to_interpret", 2**60)
-    monkeypatch.setattr(loops, "SYNC_INTERVAL", 150)
+    monkeypatch.setattr(sequencefile.writer, "SYNC_INTERVAL", 150)
     records = [(n, "\r\n"[n % 3 :] + "v" * size) for n, size in enumerate(sizes)]
     stored = written(records, "IntWritable", "Text", codec, compression, block_size=150)
     parts = [

@@ -20,7 +20,7 @@ from codecbench.errors import CodecbenchError
 from codecbench.formats import parquet, parquet_pages, sequencefile
 from codecbench.formats.reading import format_to_read
 from codecbench.formats.recognise import FORMATS, recognise
-from codecbench.formats.sequencefile import kernel
+from codecbench.formats.sequencefile.loops import kernel
 from codecbench.runtimes.spark import lzf
 from tests import foreign
 from tests.fuzz import job_targets

@@ -38,6 +38,11 @@ class Column:
         return Column(self.data, self.offsets[first : last + 1])
 
     @property
+    def buffers(self) -> tuple[memoryview, memoryview]:
+        """As the loops take a column."""
+        return self.data, self.offsets
+
+    @property
     def content(self) -> memoryview:
         """The bytes of all the fields."""
         return self.data[self.offsets[0] : self.offsets[-1]]

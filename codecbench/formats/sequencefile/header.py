@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from codecbench.codecs import Source
-from codecbench.formats.sequencefile.loops import vint_size
+from codecbench.formats.sequencefile.loops.spans import vint_size
 from codecbench.formats.sequencefile.writables import decode_vint, encode_text
 from codecbench.units import MiB
 

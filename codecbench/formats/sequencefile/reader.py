@@ -9,7 +9,6 @@ from codecbench.codecs import Codec, Source, get_codec
 from codecbench.codecs.parallel import in_order
 from codecbench.codecs.source import Bytes
 from codecbench.errors import CodecbenchError, DamagedData
-from codecbench.formats.sequencefile import loops
 from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes, new_offsets
 from codecbench.formats.sequencefile.header import (
     LENGTH_LIMIT,
@@ -17,6 +16,7 @@ from codecbench.formats.sequencefile.header import (
     read_header,
     read_length,
 )
+from codecbench.formats.sequencefile.loops import layout
 from codecbench.formats.sequencefile.text import BadField, print_batch
 from codecbench.formats.sequencefile.values import ROOM, one_at_a_time, unpack_usual_values
 from codecbench.formats.sequencefile.writables import writable
@@ -26,6 +26,7 @@ T = TypeVar("T")
 Unpack = Callable[[], tuple[Batch, "Unpack | None"]]
 """Gives a batch and, if its records grew too large to hold together, how to get the rest."""
 NO_END = sys.maxsize
+_RECORDS_AT_ONCE = 32_768
 
 
 class Reader:
@@ -94,7 +95,7 @@ class Reader:
         """Move to the first sync at or after `start`, or failing that, to `end` or beyond."""
         source = self._source
         source.seek(start)
-        while source.offset < end and (window := bytes(source.peek(32 * KiB + loops.SYNC_SIZE))):
+        while source.offset < end and (window := bytes(source.peek(32 * KiB + layout.SYNC_SIZE))):
             found = window.find(self.header.sync)
             source.take(found if found >= 0 else min(len(window), 32 * KiB), "")
             if found >= 0:
@@ -102,30 +103,28 @@ class Reader:
 
     def _records(self, end: int) -> Iterator[tuple[Unpack, int]]:
         source, wanted = self._source, self._batch_size
+        sync, notes = memoryview(self.header.sync), new_offsets(1)
         while data := source.peek(wanted):
-            start, most = source.offset, len(data) // 8
-            outputs = (
-                new_bytes(len(data)),
-                new_offsets(most),
-                new_bytes(len(data)),
-                new_offsets(most),
+            start, size, most = source.offset, len(data), min(len(data) // 8, _RECORDS_AT_ONCE)
+            outputs = new_bytes(size), new_offsets(most), new_bytes(size), new_offsets(most)
+            why = layout.scan_records(
+                data.toreadonly(), size, sync, end - start, most, *outputs, notes
             )
-            sync = memoryview(self.header.sync)
-            count, used, why = loops.scan_records(data.toreadonly(), sync, end - start, *outputs)
+            count, used = notes
             source.take(used, "")
             if count:
                 batch = Batch(Column(*outputs[:2]), Column(*outputs[2:]), start, source.offset)
-                yield partial(self._unpack_values, batch.slice(0, count)), 6 * len(data)
-            if why == loops.REACHED_STOP:
+                yield partial(self._unpack_values, batch.slice(0, count)), 6 * size
+            if why == layout.REACHED_STOP:
                 return
-            if why != loops.NEEDS_MORE:
-                cause = "a wrong sync marker" if why == loops.BAD_SYNC else "impossible lengths"
+            if why != layout.NEEDS_MORE:
+                cause = "a wrong sync marker" if why == layout.BAD_SYNC else "impossible lengths"
                 raise source.corrupt("this record", f"it has {cause}")
             length = int.from_bytes(bytes(source.peek(4)).ljust(4, b"\0"), signed=True)
             check_length(source, max(length, 0), "this record", source.offset)
-            if len(data) < wanted and used < len(data):
-                raise source.cut("a record", start + len(data))
-            wanted = max(self._batch_size, 8 + length, loops.SYNC_SIZE)
+            if size < wanted and used < size and not (count and count == most):
+                raise source.cut("a record", start + size)
+            wanted = max(self._batch_size, 8 + length, layout.SYNC_SIZE)
 
     def _unpack_values(self, batch: Batch) -> tuple[Batch, Unpack | None]:
         if self.header.compression == "NONE":
@@ -153,7 +152,7 @@ class Reader:
         source, what = self._source, "a SequenceFile block"
         while not source.at_end():
             start = source.offset
-            if source.take(loops.SYNC_SIZE, what) != self.header.sync:
+            if source.take(layout.SYNC_SIZE, what) != self.header.sync:
                 raise source.corrupt("this block", "it has a wrong sync marker", start)
             if start >= end:
                 return
@@ -169,7 +168,9 @@ class Reader:
             lengths, data = self._decompress(packed_lengths, start), self._decompress(packed, start)
             if count <= len(lengths):
                 offsets = new_offsets(count)
-                if loops.lengths_to_offsets(memoryview(lengths), len(data), offsets):
+                if layout.lengths_to_offsets(
+                    count, memoryview(lengths), len(lengths), len(data), offsets
+                ):
                     return Column(data, offsets)
             raise self._source.corrupt("this block", "its lengths do not add up", start)
 

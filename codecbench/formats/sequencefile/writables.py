@@ -5,7 +5,8 @@ import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from codecbench.formats.sequencefile import loops
+from codecbench.formats.sequencefile.loops import printing
+from codecbench.formats.sequencefile.loops.spans import vint_size
 
 PACKAGE = "org.apache.hadoop.io."
 
@@ -24,7 +25,7 @@ def full_name(name: str) -> str:
 
 def writable(class_name: str) -> Writable:
     """An unknown class is its serialised bytes, printed as hex."""
-    return _KNOWN.get(class_name.removeprefix(PACKAGE), Writable(loops.HEX, _bytes, bytes))
+    return _KNOWN.get(class_name.removeprefix(PACKAGE), Writable(printing.HEX, _bytes, bytes))
 
 
 def encode_vint(value: int) -> bytes:
@@ -35,7 +36,10 @@ def encode_vint(value: int) -> bytes:
 
 
 def decode_vint(data: bytes) -> int:
-    return loops.get_vint(memoryview(data), 0, loops.vint_size(data[0]))
+    if vint_size(data[0]) == 1:
+        return int.from_bytes(data, signed=True)
+    magnitude = int.from_bytes(data[1:], signed=len(data) == 9)
+    return magnitude if data[0] >= 0x88 else ~magnitude
 
 
 def encode_text(value: str | bytes) -> bytes:
@@ -72,21 +76,21 @@ def _packed(kind: int, layout: str) -> Writable:
 
 _KNOWN = {
     "Text": Writable(
-        loops.TEXT,
+        printing.TEXT,
         encode_text,
-        lambda data: data[loops.vint_size(data[0]) :].decode(errors="surrogateescape"),
+        lambda data: data[vint_size(data[0]) :].decode(errors="surrogateescape"),
     ),
     "BytesWritable": Writable(
-        loops.BYTES, lambda value: len(value).to_bytes(4) + _bytes(value), lambda data: data[4:]
+        printing.BYTES, lambda value: len(value).to_bytes(4) + _bytes(value), lambda data: data[4:]
     ),
-    "NullWritable": Writable(loops.NULL, lambda value: b"", lambda data: None),
-    "BooleanWritable": _packed(loops.BOOLEAN, "?"),
+    "NullWritable": Writable(printing.NULL, lambda value: b"", lambda data: None),
+    "BooleanWritable": _packed(printing.BOOLEAN, "?"),
     "ByteWritable": _packed(1, "b"),
     "ShortWritable": _packed(2, ">h"),
     "IntWritable": _packed(4, ">i"),
     "LongWritable": _packed(8, ">q"),
-    "VIntWritable": Writable(loops.VARIABLE, encode_vint, decode_vint),
-    "VLongWritable": Writable(loops.VARIABLE, encode_vint, decode_vint),
-    "FloatWritable": _packed(loops.VERBATIM, ">f"),
-    "DoubleWritable": _packed(loops.VERBATIM, ">d"),
+    "VIntWritable": Writable(printing.VARIABLE, encode_vint, decode_vint),
+    "VLongWritable": Writable(printing.VARIABLE, encode_vint, decode_vint),
+    "FloatWritable": _packed(printing.VERBATIM, ">f"),
+    "DoubleWritable": _packed(printing.VERBATIM, ">d"),
 }

@@ -13,14 +13,15 @@ from codecbench.codecs.parallel import Pipeline
 from codecbench.codecs.source import Bytes
 from codecbench.codecs.streams import write_all
 from codecbench.errors import CodecbenchError
-from codecbench.formats.sequencefile import loops
-from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes
+from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes, new_offsets
 from codecbench.formats.sequencefile.header import LENGTH_LIMIT, Compression, Header
+from codecbench.formats.sequencefile.loops import layout
 from codecbench.formats.sequencefile.values import pack_values
 from codecbench.formats.sequencefile.writables import encode_vint, full_name, writable
 from codecbench.units import MiB
 
 BLOCK_SIZE = 1_000_000  # io.seqfile.compress.blocksize
+SYNC_INTERVAL = 102_400
 
 
 class Writer:
@@ -159,11 +160,13 @@ class Writer:
             write_all(self._sink, item if isinstance(item, bytes) else self._join(item))
 
     def _join(self, batch: Batch) -> Bytes:
-        size = batch.size + 8 * len(batch.keys)
-        out = new_bytes(size + loops.SYNC_SIZE * (size // loops.SYNC_INTERVAL + 1))
-        columns = batch.keys.data, batch.keys.offsets, batch.values.data, batch.values.offsets
-        sync = memoryview(self._header.sync)
-        size, self._since_sync = loops.join_records(*columns, sync, self._since_sync, out)
+        count, sync, notes = len(batch.keys), memoryview(self._header.sync), new_offsets(0)
+        size, columns = batch.size + 8 * count, (*batch.keys.buffers, *batch.values.buffers)
+        out = new_bytes(size + len(sync) * (size // SYNC_INTERVAL + 1))
+        size = layout.join_records(
+            count, *columns, sync, SYNC_INTERVAL, self._since_sync, out, notes
+        )
+        self._since_sync = notes[0]
         return out[:size]
 
 
@@ -181,7 +184,7 @@ def choose_compression(codec: Codec, compression: str | None) -> Compression:
 
 def _lengths(column: Column) -> memoryview:
     out = new_bytes(5 * len(column))
-    return out[: loops.offsets_to_lengths(column.offsets, out)]
+    return out[: layout.offsets_to_lengths(len(column), column.offsets, out)]
 
 
 def _check(batch: Batch) -> None:
@@ -190,7 +193,7 @@ def _check(batch: Batch) -> None:
         raise ValueError("a batch needs as many keys as values")
     longest = 0
     for column in batch[:2]:
-        length = loops.longest_field(column.offsets)
+        length = layout.longest_field(len(column), column.offsets)
         if length < 0 or column.offsets[0] < 0 or column.offsets[-1] > len(column.data):
             raise ValueError("a column's offsets must ascend within its data")
         longest += length

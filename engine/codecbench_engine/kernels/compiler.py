@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from codecbench_engine.kernels import memory
-from codecbench_engine.kernels.native import HELPERS, KERNELS
+from codecbench_engine.kernels.native import HELPERS, KERNELS, package_of
 
 BYTE, INT, LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 VECTOR = ir.VectorType(BYTE, memory.VECTOR_BYTES)
@@ -23,14 +23,15 @@ INLINED: dict[str, Any] = {
 }
 
 
-def compile_kernels(machine: Any) -> bytes:
-    """An object file that exports each kernel under its own name."""
+def compile_kernels(machine: Any, package: str) -> bytes:
+    """An object file that exports each kernel of `package` under its own name."""
     compiled = {id(stub): _intrinsic(stub, emit) for stub, emit in _INSTRUCTIONS.items()}
     for function in HELPERS:
-        jit = numba.njit(_arguments(function), **OPTIONS, **INLINED)
-        compiled[id(function)] = jit(_rebound(function, compiled))
+        if package_of(function) == package or function.__module__ == memory.__name__:
+            jit = numba.njit(_arguments(function), **OPTIONS, **INLINED)
+            compiled[id(function)] = jit(_rebound(function, compiled))
     library = llvm.parse_assembly("")
-    for function in KERNELS:
+    for function in KERNELS[package]:
         jit = numba.cfunc(numba.int64(*_arguments(function)), **OPTIONS)
         callback = jit(_rebound(function, compiled))
         module = llvm.parse_assembly(callback.inspect_llvm())
@@ -85,6 +86,11 @@ def _prefetch(b: Any, address: Any) -> Any:
     return b.call(function, [pointer, INT(0), INT(3), INT(1)])  # to read, kept near, data
 
 
+def _call(b: Any, function: Any, arguments: Any) -> Any:
+    values = [_load(b, b.add(arguments, LONG(8 * place)), LONG) for place in range(7)]
+    return b.call(b.inttoptr(function, ir.FunctionType(LONG, [LONG] * 7).as_pointer()), values)
+
+
 _INSTRUCTIONS: dict[Any, Callable[..., Any]] = {
     memory.load8: lambda b, at: _load(b, at, BYTE),
     memory.load32: lambda b, at: _load(b, at, INT),
@@ -96,6 +102,7 @@ _INSTRUCTIONS: dict[Any, Callable[..., Any]] = {
     memory.matching: lambda b, at, byte: _equal_bytes(b, _load(b, at, VECTOR), _broadcast(b, byte)),
     memory.agreeing: lambda b, x, y: _equal_bytes(b, _load(b, x, VECTOR), _load(b, y, VECTOR)),
     memory.prefetch: _prefetch,
+    memory.call: _call,
     memory.swap_bytes: lambda b, value: b.bswap(value),
     memory.shift_right: lambda b, value, bits: b.lshr(value, bits),
     memory.count_ones: lambda b, value: b.ctpop(value),

@@ -30,6 +30,10 @@ def agreeing(left: int, right: int) -> int:
     """One bit for each byte of two vectors, set where they are equal."""
 
 
+def call(function: int, arguments: int) -> int:
+    """Call a C function that takes up to seven integers, which lie at `arguments`."""
+
+
 @helper
 def get(array: int, index: int) -> int:
     return load64(array + 8 * index)

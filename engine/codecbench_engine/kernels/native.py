@@ -1,8 +1,12 @@
-"""Marks functions for compilation, and loads their machine code from a cache."""
+"""Marks functions for compilation, and loads their machine code from a cache.
+
+Each package's kernels are compiled and loaded together. They may call its helpers and memory.py's.
+"""
 
 import ctypes
 import hashlib
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -15,10 +19,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # In order of definition, so each helper comes after those that it calls.
 HELPERS: list[Any] = []
-KERNELS: list[Any] = []
+KERNELS: dict[str, list[Any]] = {}  # by package
 
 _DIGEST_BYTES = 32
-_entry_points: dict[str, Any] = {}
+_entry_points: dict[str, dict[str, Any]] = {}
 _loading = threading.Lock()
 _owners: list[object] = []  # of the executable memory
 
@@ -31,22 +35,26 @@ def helper(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A function that Python calls, and that runs as machine code without the GIL."""
-    KERNELS.append(function)
-    name = function.__name__
+    package, name = package_of(function), function.__name__
+    KERNELS.setdefault(package, []).append(function)
 
     @wraps(function)
     def call(*arguments: int) -> Any:
-        if not _entry_points:
-            load()
-        return _entry_points[name](*arguments)
+        if package not in _entry_points:
+            load(package)
+        return _entry_points[package][name](*arguments)
 
     return cast(Function, call)
 
 
-def load() -> None:
-    """Make the kernels callable. The first run on a machine compiles them."""
+def package_of(function: Callable[..., Any]) -> str:
+    return function.__module__.rpartition(".")[0]
+
+
+def load(package: str = "codecbench_engine.kernels") -> None:
+    """Make a package's kernels callable. The first run on a machine compiles them."""
     with _loading:
-        if _entry_points:
+        if package in _entry_points:
             return
         import llvmlite
         import llvmlite.binding as llvm
@@ -57,20 +65,24 @@ def load() -> None:
         machine = llvm.Target.from_default_triple().create_target_machine(
             cpu, features, opt=3, jit=True
         )
-        code = _machine_code(machine, f"{llvmlite.__version__} {machine.triple} {cpu} {features}")
+        target = f"{llvmlite.__version__} {machine.triple} {cpu} {features}"
+        code = _machine_code(machine, package, target)
         linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
         linker.add_object_file(llvm.ObjectFileRef.from_data(code))
         linker.finalize_object()
         _owners.extend((linker, code))
         found = {}
-        for function in KERNELS:
+        for function in KERNELS[package]:
             signature = ctypes.CFUNCTYPE(*[ctypes.c_int64] * (1 + function.__code__.co_argcount))
             found[function.__name__] = signature(linker.get_function_address(function.__name__))
-        _entry_points.update(found)
+        _entry_points[package] = found
 
 
-def _machine_code(machine: Any, target: str) -> bytes:
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+def _machine_code(machine: Any, package: str, target: str) -> bytes:
+    here = Path(__file__).parent
+    paths = {*Path(sys.modules[package].__path__[0]).glob("*.py")}
+    paths |= {here / "compiler.py", here / "memory.py"}
+    sources = b"".join(path.read_bytes() for path in sorted(paths))
     name = f"kernels-{hashlib.sha256(sources + target.encode()).hexdigest()[:24]}.bin"
     folders = _cache_folders()
     for folder in folders:
@@ -83,7 +95,7 @@ def _machine_code(machine: Any, target: str) -> bytes:
 
     from codecbench_engine.kernels.compiler import compile_kernels
 
-    code = compile_kernels(machine)
+    code = compile_kernels(machine, package)
     for folder in folders:
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
