@@ -7,6 +7,7 @@ from codecbench.advice.candidates import describe
 from codecbench.advice.choice import Chooser
 from codecbench.advice.hadoop import Hadoop
 from codecbench.advice.model import DAYS_A_MONTH, Model, Priced
+from codecbench.advice.spark import Spark
 from codecbench.advice.target import Target
 from codecbench.advice.waves import SLOP, Time
 from codecbench.advice.workload import current_plan, workload
@@ -27,7 +28,7 @@ from codecbench.results.tune import (
 )
 from codecbench.units import format_size
 
-TARGETS: dict[str, type[Target]] = {"hadoop": Hadoop}
+TARGETS: dict[str, type[Target]] = {"hadoop": Hadoop, "spark": Spark}
 _WORTH_SAYING = 0.1  # of the objective
 
 

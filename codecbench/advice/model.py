@@ -54,7 +54,7 @@ class Model:
 
     def __init__(self, work: Workload, cluster: Cluster, target: Target) -> None:
         self.work, self.cluster, self.target = work, cluster, target
-        self._start = cluster.task_start_seconds + work.task_seconds
+        self._start = target.start_seconds(cluster) + work.task_seconds
 
     def reads(self, stage: Stage) -> float:
         """How often a stored stage is read in its life. This job reads its input at least."""
@@ -137,23 +137,29 @@ class Model:
         if stage == "input":  # Whatever makes the input writes it as it comes, on many cores.
             writers = min(cluster.slots, math.ceil(load.raw_bytes / cluster.block_size))
             tasks = [FileGroup(writers, load.raw_bytes / writers)]
-            return self._run(tasks, Work(option.write_seconds, disk, network))
+            cpu = self.work.store_seconds + option.write_seconds
+            return self._run(tasks, Work(cpu, disk, network))
         start = self._start if self.work.reducers else 0
         cpu = self.work.reduce_seconds + option.write_seconds
         return self._run(load.files, Work(cpu, disk, network, start))
 
     def _shuffle(self, load: Load, option: Option) -> tuple[_Pass, _Pass]:
         """The map side spills and merges. Of several passes, the reduce side makes the last."""
-        passes, stored, own = self.work.passes, option.stored_bytes, self.work.shuffle_seconds / 2
+        passes, stored = self.work.passes, option.stored_bytes
         map_writes = max(1, passes - 1)
         reduce_writes = passes - map_writes
         map_cpu = map_writes * option.write_seconds + (map_writes - 1) * option.read_seconds
         reduce_cpu = (
             reduce_writes * option.write_seconds + (reduce_writes + 1) * option.read_seconds
         )
+        # The job's own work is shared out as the codec's is, so that no saving can exceed it.
+        on_maps = self.work.shuffle_seconds * (2 * map_writes - 1) / (2 * passes)
+        on_reducers = self.work.shuffle_seconds - on_maps
         fetched = stored * (1 - 1 / self.cluster.nodes)
         reducers = [FileGroup(self.work.reducers, load.raw_bytes / max(self.work.reducers, 1))]
         return (
-            self._run(load.files, Work(own + map_cpu, 2 * map_writes * stored)),
-            self._run(reducers, Work(own + reduce_cpu, 2 * reduce_writes * stored, fetched)),
+            self._run(load.files, Work(on_maps + map_cpu, 2 * map_writes * stored)),
+            self._run(
+                reducers, Work(on_reducers + reduce_cpu, 2 * reduce_writes * stored, fetched)
+            ),
         )

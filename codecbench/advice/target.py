@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from msgspec import structs
+
 from codecbench.codecs import get_codec
 from codecbench.results.base import Stage
-from codecbench.results.calibration import Calibration, CodecCost, Cost
+from codecbench.results.calibration import Calibration, CodecCost, JobCost
 from codecbench.results.cluster import Cluster
 from codecbench.results.measurements import FileGroup, Measurements
 from codecbench.results.tune import Plan, Snippet
@@ -54,6 +56,10 @@ class Target(ABC):
         """Whether several tasks can read one file."""
         return bool(self.containers[stage]) or get_codec(codec).splitting != "no"
 
+    def start_seconds(self, cluster: Cluster) -> float:
+        """What the cluster takes to start a task."""
+        return cluster.task_start_seconds
+
     def split_bytes(self, cluster: Cluster, stored_bytes: float) -> float:
         """The stored bytes in one split of a dataset of this size."""
         return cluster.block_size
@@ -62,6 +68,9 @@ class Target(ABC):
         """The tasks that read these splits. One block holds `raw_block` bytes of content."""
         return splits
 
+    def job_cost(self, calibration: Calibration) -> JobCost:
+        return calibration.job
+
     def cost(self, calibration: Calibration, stage: Stage, codec: str) -> tuple[CodecCost, bool]:
         """The runtime's overhead for a codec, and whether it was measured for that very codec."""
         costs, name = calibration.codecs.get(stage, {}), get_codec(codec).name
@@ -69,7 +78,7 @@ class Target(ABC):
             return costs.get(name, CodecCost()), True
         # The library's own time, and lz4's costs of going through a codec's stream at all.
         like = costs.get("lz4", CodecCost())
-        sides = (Cost(1, side.per_byte_ns, side.per_record_ns) for side in (like.write, like.read))
+        sides = (structs.replace(side, library_factor=1) for side in (like.write, like.read))
         return CodecCost(*sides), False
 
     def steps(self, stage: Stage, codec: str) -> list[str]:

@@ -72,6 +72,7 @@ class Workload:
     stages: dict[Stage, Load]
     reducers: int
     passes: float
+    store_seconds: float  # for an earlier job to write the input
     map_seconds: float
     shuffle_seconds: float
     reduce_seconds: float
@@ -102,18 +103,27 @@ def workload(measurements: Measurements, target: Target, cpu_speed: float) -> Wo
     if history:
         stages = _fit_sizes(stages, measurements, history)
     raw = {stage: load.raw_bytes for stage, load in stages.items()}
-    cost = calibration.job
+    cost = target.job_cost(calibration)
     emitted = (history and history.map_output_records) or job.emitted_records
     mapping = cost.per_input_byte_ns * raw["input"] + cost.per_shuffle_record_ns * emitted
+    passes = max(1, job.shuffle_passes - (not calibration.reducers_spill))
+    write, read = {}, {}  # one pass with no codec
+    for stage, load in stages.items():
+        plain, _ = target.cost(calibration, stage, "none")
+        amounts = load.raw_bytes, load.records, load.raw_bytes
+        write[stage], read[stage] = (way.overhead_ns(*amounts) for way in (plain.write, plain.read))
+    shuffling = cost.per_shuffle_byte_ns * raw["map_output"]
+    reducing = cost.per_output_byte_ns * raw["reduce_output"] + write["reduce_output"]
+    scanning = max(read[stage] / max(raw[stage], 1) for stage in ("input", "reduce_output"))
     work = Workload(
         stages,
         job.reducers,
-        job.shuffle_passes,
-        map_seconds=unit * mapping + job.user_map_seconds / cpu_speed,
-        shuffle_seconds=unit * cost.per_shuffle_byte_ns * raw["map_output"],
-        reduce_seconds=unit * cost.per_output_byte_ns * raw["reduce_output"]
-        + job.user_reduce_seconds / cpu_speed,
-        scan_seconds_per_byte=unit * cost.per_input_byte_ns,
+        passes,
+        store_seconds=unit * write["input"],
+        map_seconds=unit * (mapping + read["input"]) + job.user_map_seconds / cpu_speed,
+        shuffle_seconds=unit * (shuffling + passes * (write["map_output"] + read["map_output"])),
+        reduce_seconds=unit * reducing + job.user_reduce_seconds / cpu_speed,
+        scan_seconds_per_byte=unit * (cost.per_input_byte_ns + scanning),
         task_seconds=unit * cost.per_task_ms * 1e6,
     )
     if history and history.cpu_seconds:
@@ -140,17 +150,20 @@ def _load(
     if not samples.pieces:
         return Load(0, 0, [], {"none": Option("none", Projection(0, 0, 0, 0, 0), 0, 0, 0, True)})
     raw = samples.raw_bytes
+    plain, _ = target.cost(measurements.calibration, stage, "none")
 
-    def seconds(cost: Cost, library: float) -> float:
-        overhead = cost.per_byte_ns * raw + cost.per_record_ns * samples.records
+    def added(cost: Cost, bare: Cost, library: float, stored: float) -> float:
+        overhead = cost.overhead_ns(raw, samples.records, stored)
+        overhead -= bare.overhead_ns(raw, samples.records, raw)
         return cost.library_factor * library / cpu_speed + overhead * unit
 
     options = {}
     for codec, projection in project(samples).items():
         cost, calibrated = target.cost(measurements.calibration, stage, codec)
-        write = seconds(cost.write, projection.compress_seconds)
-        read = seconds(cost.read, projection.decompress_seconds)
-        options[codec] = Option(codec, projection, projection.stored_bytes, write, read, calibrated)
+        stored = projection.stored_bytes
+        write = added(cost.write, plain.write, projection.compress_seconds, stored)
+        read = added(cost.read, plain.read, projection.decompress_seconds, stored)
+        options[codec] = Option(codec, projection, stored, write, read, calibrated)
     ratio_error = sampling_error(samples)
     return Load(raw, samples.records, samples.files, options, samples.raw_error, ratio_error)
 

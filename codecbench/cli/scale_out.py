@@ -1,4 +1,8 @@
-"""The --spark option, for the commands that can spread their work over a cluster."""
+"""The options that concern Spark: --spark, and its settings among those of a job."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
 
 import click
 
@@ -13,11 +17,34 @@ def _open_mapper(ctx: click.Context, param: click.Parameter, master: str | None)
     return ctx.with_resource(SparkMapper(master))
 
 
-spark_option = click.option(
+_option = partial(
+    click.option,
     "--spark",
-    "mapper",
     metavar="MASTER",
-    callback=_open_mapper,
     help="Run the heavy work as Spark tasks: yarn, spark://HOST:PORT or local[4]. "
     "The executors must see the data at the same paths.",
 )
+master_option = _option()
+spark_option = _option("mapper", callback=_open_mapper)
+
+
+def spark_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Take Spark's own from -D and --conf before the job options see them, as `settings`."""
+
+    @wraps(command)
+    def split(defines: dict[str, str], conf: tuple[str, ...], **arguments: Any) -> None:
+        from codecbench.runtimes.spark.settings import read_defaults
+
+        files = [path for path in conf if ".conf" in path.lower().rpartition("/")[2]]
+        given = {key: value for key, value in defines.items() if key.lower().startswith("spark.")}
+        settings = {key: value for path in files for key, value in read_defaults(path).items()}
+        if files or given:
+            arguments["target"] = arguments["target"] or "spark"
+        command(
+            settings=settings | given,
+            defines={key: value for key, value in defines.items() if key not in given},
+            conf=[path for path in conf if path not in files],
+            **arguments,
+        )
+
+    return split

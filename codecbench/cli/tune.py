@@ -16,7 +16,7 @@ from codecbench.cli.console import (
 from codecbench.cli.job_options import job_options
 from codecbench.cli.profile_options import profile_options
 from codecbench.cli.reporting import deliver, out_option, show
-from codecbench.cli.scale_out import spark_option
+from codecbench.cli.scale_out import master_option, spark_settings
 
 if TYPE_CHECKING:
     from codecbench.runtimes.local.jobs import JobSpec
@@ -27,9 +27,7 @@ if TYPE_CHECKING:
 @click.option(
     "--target",
     type=click.Choice(["hadoop", "spark"], case_sensitive=False),
-    default="hadoop",
-    show_default=True,
-    help="What runs the job.",
+    help="What runs the job. By default Hadoop, unless the data, history or settings are Spark's.",
 )
 @click.option(
     "--codec",
@@ -56,13 +54,16 @@ if TYPE_CHECKING:
 @click.option(
     "--budget", type=DURATION, default="10s", show_default=True, help="About how long to measure."
 )
+@click.option("--whole", is_flag=True, help="Then measure every byte, however long that takes.")
+@spark_settings
 @job_options
-@spark_option
+@master_option
 @out_option
 @force_option
 @json_option
 def command(
     job: "JobSpec",
+    settings: dict[str, str],
     profile: dict[str, Any],
     out: Path | None,
     force: bool,
@@ -85,7 +86,7 @@ def command(
         with progress_bar() as progress:
             result = tune(
                 job=job if described else None,
-                settings=job.settings,
+                settings=job.settings | settings,
                 progress=progress,
                 **profile,
                 **options,

@@ -1,6 +1,7 @@
 """Samples of Parquet files, fetched as ranges and spread evenly over the stored bytes."""
 
 import io
+import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,14 +9,15 @@ from itertools import accumulate
 from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 from codecbench.datasets.listing import DataFile
-from codecbench.errors import CodecbenchError
-from codecbench.formats.parquet import Footer, RowGroup, read_footer, read_rows
+from codecbench.errors import CodecbenchError, DamagedData
+from codecbench.formats.parquet import Footer, RowGroup, read_footer, read_tables
 from codecbench.formats.parquet_pages import Page, read_pages
 from codecbench.formats.parquet_rewrite import PAGE_ROWS, has_spark_pages, rewrite
 from codecbench.units import MiB
 
 PIECE_BYTES = 4 * MiB
 LARGEST_PIECE = 24 * MiB
+TABLE_BYTES = 12 * MiB
 FEWEST_DRAWS, MOST_DRAWS = 4, 64
 
 
@@ -34,6 +36,8 @@ class Rows(NamedTuple):
     table: Any
     stored_bytes: float
     weight: float
+    file: DataFile
+    group_bytes: int  # as stored, the row group that they start in: no task reads less
 
 
 Sample = TypeVar("Sample", Pages, Rows)
@@ -53,7 +57,7 @@ def sample_pages(files: Sequence[DataFile], budget: int, *, as_spark: bool = Fal
     With `as_spark`, pages from other writers are first cut and encoded as Spark would do it.
     """
     pieces: list[Pages] = []
-    for draw, stream, footer in _visit(files, budget):
+    for draw, stream, footer in _visit(files, budget, PIECE_BYTES):
         rewriting = as_spark and not has_spark_pages(footer)
         runs = _runs(footer) if rewriting else [range(n, n + 1) for n in range(len(footer.groups))]
         for run, places in _landings(footer, runs, draw.places).items():
@@ -61,11 +65,9 @@ def sample_pages(files: Sequence[DataFile], budget: int, *, as_spark: bool = Fal
             stored_bytes = _share(footer, run) * draw.file.size
             footer_bytes = _share(footer, run) * (draw.file.size - footer.stored_bytes)
             if rewriting:
-                rows = _rows(stream, draw.file, footer, run, LARGEST_PIECE)
-                content = rewrite(rows.table, group)
-                source = io.BytesIO(content)
-                [group] = read_footer(source, draw.file.name).groups
-                stored_bytes, footer_bytes = rows.stored_bytes, len(content) - group.stored_bytes
+                rows = next(_rows(stream, draw.file, footer, run, raw_bytes=LARGEST_PIECE))
+                source, group, footer_bytes = _rewritten(rows, group)
+                stored_bytes = rows.stored_bytes
             # A run that stands for little more than itself is taken whole.
             stands_for = draw.stands_for * len(places) or _share(footer, run) * draw.file.size
             parts = _parts(group)
@@ -84,34 +86,65 @@ def sample_pages(files: Sequence[DataFile], budget: int, *, as_spark: bool = Fal
 
 
 def sample_rows(files: Sequence[DataFile], budget: int) -> list[Rows]:
-    """Rows from the heads of row groups, which take about `budget` bytes as pages."""
+    """Rows from the heads of row groups, which take about `budget` bytes in memory."""
     samples: list[Rows] = []
-    for draw, stream, footer in _visit(files, budget):
+    total = sum(file.size for file in files)
+    for draw, stream, footer in _visit(files, budget, TABLE_BYTES):
         for run, places in _landings(footer, _runs(footer), draw.places).items():
-            raw_bytes = min(PIECE_BYTES * len(places) or budget, LARGEST_PIECE)
-            rows = _rows(stream, draw.file, footer, run, raw_bytes)
             stands_for = draw.stands_for * len(places) or _share(footer, run) * draw.file.size
+            rows = next(_rows(stream, draw.file, footer, run, room=budget * stands_for / total))
             samples.append(rows._replace(weight=stands_for / rows.stored_bytes))
     return _covering(samples, files)
 
 
-def _visit(files: Sequence[DataFile], budget: int) -> Iterator[tuple[_Draw, BinaryIO, Footer]]:
-    for draw in _draws(files, budget):
+def read_all(file: DataFile) -> Iterator[tuple[Rows, Pages]]:
+    """Every row of the file, a table at a time, with its pages as Spark would write them."""
+    with file.open() as stream, file.open() as paged:
+        footer = read_footer(stream, file.name)
+        as_written = has_spark_pages(footer)
+        for run in _landings(footer, _runs(footer), []) if footer.rows else ():
+            groups = [footer.groups[index] for index in run]
+            for number, rows in enumerate(_rows(stream, file, footer, run)):
+                pages, fixed = list[Page](), 0
+                if not as_written:
+                    source, group, fixed = _rewritten(rows, groups[0])
+                    pages = _part(source, file.name, group, 0, 1)
+                elif number == 0:  # Pages do not end where a table does, so the first takes all.
+                    fixed = round(_share(footer, run) * (file.size - footer.stored_bytes))
+                    pages = [
+                        page for each in groups for page in _part(paged, file.name, each, 0, 1)
+                    ]
+                fixed += sum(page.fixed_bytes for page in pages)
+                yield rows, Pages([page.data for page in pages], fixed, rows.stored_bytes, 1)
+
+
+def _rewritten(rows: Rows, like: RowGroup) -> tuple[BinaryIO, RowGroup, int]:
+    """A file as Spark would write it, its one row group, and the bytes that lie outside that."""
+    content = rewrite(rows.table, like)
+    source = io.BytesIO(content)
+    [group] = read_footer(source, rows.file.name).groups
+    return source, group, len(content) - group.stored_bytes
+
+
+def _visit(
+    files: Sequence[DataFile], budget: int, each: int
+) -> Iterator[tuple[_Draw, BinaryIO, Footer]]:
+    for draw in _draws(files, budget, each):
         with draw.file.open() as stream:
             footer = read_footer(stream, draw.file.name)
             if footer.rows:
                 yield draw, stream, footer
 
 
-def _draws(files: Sequence[DataFile], budget: int) -> list[_Draw]:
-    """Where to sample. A draw with no places takes its whole file."""
+def _draws(files: Sequence[DataFile], budget: int, each: int) -> list[_Draw]:
+    """Where to take `each` bytes at a time. A draw with no places takes its whole file."""
     files = [file for file in files if file.size]
     ends = list(accumulate(file.size for file in files))
     if not files or (
         len(files) <= MOST_DRAWS and ends[-1] <= budget and _raw_bytes(files) <= budget
     ):
         return [_Draw(file, [], 0) for file in files]
-    count = budget // min(PIECE_BYTES, 2 * ends[-1] // len(files))
+    count = budget // min(each, 2 * ends[-1] // len(files))
     count = min(max(count, FEWEST_DRAWS), MOST_DRAWS)
     draws: dict[int, _Draw] = {}
     for n in range(count):
@@ -159,12 +192,24 @@ def _landings(footer: Footer, runs: list[range], places: list[float]) -> dict[ra
     return landings
 
 
-def _rows(stream: BinaryIO, file: DataFile, footer: Footer, run: range, raw_bytes: int) -> Rows:
+def _rows(
+    stream: BinaryIO,
+    file: DataFile,
+    footer: Footer,
+    run: range,
+    *,
+    raw_bytes: float = math.inf,
+    room: float = math.inf,
+) -> Iterator[Rows]:
+    """The run, in tables that take at most about `raw_bytes` as pages and `room` in memory."""
     groups = [footer.groups[index] for index in run]
-    rows = sum(group.rows for group in groups)
-    wanted = rows * raw_bytes // sum(group.raw_bytes for group in groups) + 1
-    table = read_rows(stream, file.name, footer, run, wanted)
-    return Rows(table, file.size * _share(footer, run) * len(table) / rows, 1)
+    rows, stored_bytes = sum(group.rows for group in groups), file.size * _share(footer, run)
+    wanted = rows * raw_bytes / sum(group.raw_bytes for group in groups) + 1
+    table = None
+    for table in read_tables(stream, file.name, footer, run, wanted, room):
+        yield Rows(table, stored_bytes * len(table) / rows, 1, file, groups[0].stored_bytes)
+    if table is None:
+        raise DamagedData("a Parquet row group lacks the rows that it claims", 0, file.name)
 
 
 def _parts(group: RowGroup) -> int:

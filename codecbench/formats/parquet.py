@@ -1,5 +1,6 @@
 """Parquet: what a file's footer says, and its rows. Only the rows need pyarrow."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, BinaryIO, NamedTuple
@@ -10,6 +11,7 @@ from codecbench.units import KiB, MiB, format_size
 
 FOOTER_LIMIT = 32 * MiB
 TABLE_LIMIT = 192 * MiB
+_FIELD_BYTES = 8  # the least that Spark spends on a field of a row
 
 # By their numbers in the format. What we call lz4 is its LZ4_RAW.
 _CODECS = dict(enumerate(["none", "snappy", "gzip", "lzo", "brotli", "lz4_hadoop", "zstd", "lz4"]))
@@ -98,24 +100,30 @@ def read_footer(stream: BinaryIO, name: str) -> Footer:
         raise DamagedData("unreadable Parquet (the footer is corrupt)", start, name) from None
 
 
-def read_rows(stream: BinaryIO, name: str, footer: Footer, groups: range, rows: int) -> Any:
-    """An Arrow table of about the first `rows` rows of those groups, up to TABLE_LIMIT."""
+def read_tables(
+    stream: BinaryIO, name: str, footer: Footer, groups: range, rows: float, room: float
+) -> Iterator[Any]:
+    """The rows of those groups as Arrow tables, each of about `rows` rows or `room` bytes."""
     try:
         import pyarrow.parquet
     except ImportError:
         raise NotInstalled("Reading Parquet", "parquet") from None
-    batches, room = [], TABLE_LIMIT
-    batch_rows = max(1, min(rows, 8192, MiB * footer.rows // footer.raw_bytes))
+    # Small, since a dictionary's one long value becomes a copy for each row.
+    batch_rows = int(max(1, min(rows, 4096, MiB * footer.rows // footer.raw_bytes)))
+    batches, held_rows, held_bytes = [], 0, 0
     try:
         file = pyarrow.parquet.ParquetFile(
             stream, pre_buffer=False, buffer_size=64 * KiB, coerce_int96_timestamp_unit="us"
         )
         for batch in file.iter_batches(batch_rows, list(groups), use_threads=False):
             batches.append(batch)
-            rows, room = rows - len(batch), room - batch.nbytes
-            if rows <= 0 or room <= 0:
-                break
-        return pyarrow.Table.from_batches(batches)
+            held_rows += len(batch)
+            held_bytes += max(batch.nbytes, _FIELD_BYTES * len(batch) * batch.num_columns)
+            if held_rows >= rows or held_bytes >= min(room, TABLE_LIMIT):
+                yield pyarrow.Table.from_batches(batches)
+                batches, held_rows, held_bytes = [], 0, 0
+        if batches:
+            yield pyarrow.Table.from_batches(batches)
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         if getattr(error, "errno", None):  # the store failed, and the file may be sound
             raise

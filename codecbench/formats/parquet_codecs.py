@@ -11,7 +11,6 @@ import zstandard
 from codecbench.codecs import get_codec
 from codecbench.errors import CodecbenchError
 
-NAMES = ("none", "snappy", "lz4", "gzip", "zstd")
 SPECS = ("none", "snappy", "lz4", "gzip:1", "gzip:6", "zstd:1", "zstd:3", "zstd:9")
 
 
@@ -24,10 +23,15 @@ class Framing(NamedTuple):
     decompress: Callable[[bytes], bytes]
 
 
+def offers(spec: str) -> bool:
+    """Whether Spark can write Parquet with it, needing nothing more."""
+    return spec in SPECS or spec.partition(":")[0] in ("gzip", "zstd")
+
+
 def page_coder(spec: str) -> Framing:
     """What compresses each page of a file that is written with `spec`. `lz4` is LZ4_RAW."""
     codec = get_codec(spec)
-    if codec.name not in NAMES or codec.spec == "lz4:9":
+    if not offers(codec.spec):
         raise CodecbenchError(
             f"Spark cannot write Parquet with {codec.spec}. "
             "Choose from: none, snappy, lz4, gzip[:LEVEL], zstd[:LEVEL]."

@@ -14,8 +14,8 @@ def has_spark_pages(footer: Footer) -> bool:
     return footer.writer.startswith(("parquet-mr", "parquet-java"))
 
 
-def rewrite(table: Any, source: RowGroup) -> bytes:
-    """An uncompressed file of one row group, with the encodings of `source`.
+def rewrite(table: Any, source: RowGroup | None = None) -> bytes:
+    """An uncompressed file of one row group, with the encodings of `source` or else the default.
 
     What changes is what Spark's writer does unasked: it cuts pages at 20,000 rows, and gives up a
     dictionary that has not paid for itself by the end of the first page.
@@ -26,7 +26,9 @@ def rewrite(table: Any, source: RowGroup) -> bytes:
         _leaves(_write(first_page, use_dictionary=choice)) for choice in (False, True)
     )
     dictionaries, encodings = [], {}
-    for chunk, without, leaf in zip(source.chunks, plain, indexed, strict=True):
+    for chunk, without, leaf in zip(
+        source.chunks if source else indexed, plain, indexed, strict=True
+    ):
         if chunk.encoding == "RLE_DICTIONARY":
             # The Java writer reckons an INT96 at 16 bytes, and never indexes a fixed-size value.
             to_beat = without.raw_bytes * {_INT96: 16 / 12, _FIXED: 0}.get(leaf.physical_type, 1)

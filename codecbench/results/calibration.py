@@ -4,13 +4,23 @@ from msgspec import Struct
 
 from codecbench.results.base import Stage
 
+PARQUET = "parquet-"  # before a codec's name, for its cost on pages rather than on text
+
 
 class Cost(Struct, frozen=True, forbid_unknown_fields=True):
-    """CPU that a codec adds to a job in one direction, over the same job without it."""
+    """CPU for one pass over the data. What a codec adds is its cost less that of `none`."""
 
     library_factor: float = 1.0
     per_byte_ns: float = 0.0
     per_record_ns: float = 0.0
+    per_stored_byte_ns: float = 0.0  # checksums and system calls, which compression spares
+
+    def overhead_ns(self, raw_bytes: float, records: float, stored_bytes: float) -> float:
+        return (
+            self.per_byte_ns * raw_bytes
+            + self.per_record_ns * records
+            + self.per_stored_byte_ns * stored_bytes
+        )
 
 
 class CodecCost(Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,7 +29,7 @@ class CodecCost(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class JobCost(Struct, frozen=True, forbid_unknown_fields=True):
-    """CPU that a job takes with no codec at all."""
+    """CPU that a job takes besides its passes."""
 
     per_input_byte_ns: float = 0.0
     per_shuffle_byte_ns: float = 0.0
@@ -38,3 +48,4 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     codecs: dict[Stage, dict[str, CodecCost]]
     # Hadoop's reducers write what they fetch to disk again. Without that, a shuffle is a pass less.
     reducers_spill: bool = True
+    parquet_job: JobCost | None = None  # in place of `job`, where the files are Parquet

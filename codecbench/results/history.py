@@ -25,5 +25,6 @@ class JobHistory(Struct, frozen=True, kw_only=True):
     task_seconds: float | None = None  # wall time, summed over the tasks
     wall_seconds: float | None = None
     codecs: dict[Stage, str] = {}  # the SPEC in use, for the stages where it is known
+    formats: dict[Stage, str] = {}  # such as "parquet" or "csv", where the source names them
     settings: dict[str, str] = {}  # only those that codecbench uses
     counters: dict[str, int] = {}

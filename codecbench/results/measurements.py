@@ -76,6 +76,7 @@ class JobFacts(Struct, kw_only=True):
 
     name: str
     reducers: int  # 0 for a map-only job
+    split_bytes: int | None = None  # the most that a task reads, if a setting of the job says so
     emitted_records: float = 0  # before any combiner
     shuffle_passes: float = 1  # times that a record is written, and read, through the codec
     user_map_seconds: float = 0  # CPU in the user's own code

@@ -37,7 +37,8 @@ def calibrate(
 
 def to_toml(calibration: Calibration) -> str:
     table = msgspec.to_builtins(calibration)
-    sections = {"job": table.pop("job")} | {
+    jobs = {name: costs for name in ("job", "parquet_job") if (costs := table.pop(name))}
+    sections = jobs | {
         f"codecs.{stage}.{name}": costs
         for stage, codecs in table.pop("codecs").items()
         for name, costs in codecs.items()

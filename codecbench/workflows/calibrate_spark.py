@@ -14,29 +14,37 @@ import numpy as np
 
 from codecbench.benchmarking.timing import Coder, reference_seconds, time_round_trip
 from codecbench.codecs import get_codec
+from codecbench.codecs import spark_properties as keys
 from codecbench.datasets.generators import generate
 from codecbench.datasets.listing import list_files
 from codecbench.datasets.row_groups import sample_pages
 from codecbench.formats.parquet_codecs import page_coder
 from codecbench.progress import Progress
 from codecbench.results.base import STAGES
-from codecbench.results.calibration import Calibration, CodecCost, Cost
+from codecbench.results.calibration import PARQUET, Calibration, CodecCost, Cost
 from codecbench.runtimes.local.jobs import JobSpec
-from codecbench.runtimes.spark import exchange, settings
+from codecbench.runtimes.spark import exchange
 from codecbench.runtimes.spark.framing import shuffle_coder
 from codecbench.runtimes.spark.rows import Column, Spans
 from codecbench.runtimes.spark.session import Spark
 from codecbench.runtimes.spark.trace import trace_spark
-from codecbench.runtimes.spark.trial import Run, discard, literal, measure, run_text
+from codecbench.runtimes.spark.trial import (
+    Run,
+    Work,
+    discard,
+    literal,
+    measure,
+    run_parquet,
+    run_text,
+)
 from codecbench.units import GiB
 from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-PARQUET = "parquet-"  # before a codec's name, for its cost on pages rather than on text
-SCALE = 6  # Whole tasks are timed, so starting one must not be most of the time.
-KINDS = ("logs", "csv", "text")
+SCALE = 10  # Whole tasks are timed, so starting one must not be most of the time.
+KINDS = {"logs": "text", "csv": "csv", "text": "text"}  # and how Spark reads each as a table
 SHUFFLE_SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:6")
 TEXT_SPECS = ("none", "lz4", "snappy", "gzip:1", "gzip:6", "deflate:1", "bzip2")
 PARQUET_SPECS = ("none", "lz4", "snappy", "gzip:1", "zstd:1", "zstd:6")
@@ -77,17 +85,19 @@ def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
             (spark.scratch / kind).write_bytes(generate(kind, size * SCALE, 1))
         for step, visit in enumerate(visits):
             progress("Timing codecs", step, len(visits) + 1)
-            properties = settings.shuffle_properties(visit[0][1])
+            properties = keys.shuffle_properties(visit[0][1])
             with spark.session(properties) as session, spark.explaining("calibrate"):
                 for use, spec in visit:
                     # bzip2's cost is far above the noise, and slow to measure.
-                    for kind in KINDS[-1:] if spec == "bzip2" else KINDS:
+                    for kind in ["text"] if spec == "bzip2" else KINDS:
                         timed = _TIMERS[use](session, spark.scratch / kind, spec)
                         times[_Case(use, spec, kind)].append(timed)
             references.append(reference_seconds())
         progress("Timing whole jobs", len(visits), len(visits) + 1)
-        with spark.session(settings.shuffle_properties("none")) as session:
+        plain = keys.shuffle_properties("none") | keys.parquet_properties("none")
+        with spark.session(plain) as session, spark.explaining("calibrate"):
             job = fit_job(list(_job_samples(session, spark.scratch, rounds)))
+            parquet_job = fit_job(list(_parquet_samples(session, spark.scratch, rounds)))
             runtime = f"Spark {session.version}"
     files = _costs(times, "text") | {
         PARQUET + name: cost for name, cost in _costs(times, "parquet").items()
@@ -95,7 +105,7 @@ def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
     codecs = {
         stage: _costs(times, "shuffle") if stage == "map_output" else files for stage in STAGES
     }
-    return Calibration(runtime, round(median(references), 6), job, codecs)
+    return Calibration(runtime, round(median(references), 6), job, codecs, parquet_job=parquet_job)
 
 
 def _time_shuffle(session: SparkSession, source: Path, spec: str) -> _Timed:
@@ -123,7 +133,9 @@ def _time_parquet(session: SparkSession, source: Path, spec: str) -> _Timed:
     table, output = source.with_suffix(".parquet"), source.with_name("output")
     if not table.exists():
         reader = session.read.options(header=True, inferSchema=True)
-        rows = reader.load(literal(source), "csv" if source.name == "csv" else "text")
+        rows = reader.load(literal(source), KINDS[source.name])
+        # Typed columns are far smaller than their text.
+        rows = rows.union(rows).union(rows).coalesce(1) if len(rows.columns) > 1 else rows
         rows.write.parquet(f"file://{table}", compression="none")
     runs = _write_and_read(session.read.parquet(literal(table)), "parquet", spec, output)
     pages = [page for piece in sample_pages(list_files(output), GiB) for page in piece.streams]
@@ -135,7 +147,7 @@ _TIMERS = {"shuffle": _time_shuffle, "text": _time_text, "parquet": _time_parque
 
 
 def _write_and_read(rows: DataFrame, form: str, spec: str, output: Path) -> tuple[Run, Run]:
-    session, options = rows.sparkSession, settings.writer_options(spec, parquet=form == "parquet")
+    session, options = rows.sparkSession, keys.writer_options(spec, parquet=form == "parquet")
     write = measure(session, partial(rows.write.options(**options).save, f"file://{output}", form))
     written = session.read.load(literal(output), form, rows.schema)
     return write, measure(session, partial(discard, written))
@@ -144,9 +156,10 @@ def _write_and_read(rows: DataFrame, form: str, spec: str, output: Path) -> tupl
 def _passes(coder: Coder, streams: Sequence[bytes], records: int, write: Run, read: Run) -> _Timed:
     library = time_round_trip(coder, streams)
     counts = coder.spec != "none"
+    raw, stored = library.raw_bytes, library.stored_bytes
     return _Timed(
-        Pass(counts * library.compress_seconds, library.raw_bytes, records, write.cpu_seconds),
-        Pass(counts * library.decompress_seconds, library.raw_bytes, records, read.cpu_seconds),
+        Pass(counts * library.compress_seconds, raw, records, write.cpu_seconds, stored),
+        Pass(counts * library.decompress_seconds, raw, records, read.cpu_seconds, stored),
     )
 
 
@@ -184,21 +197,38 @@ def _added(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
 
 
 def _job_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[JobSample]:
-    output = scratch / "output"
     (scratch / "line").write_bytes(b"one line\n")  # which costs only its tasks
     for kind, job in (*JOBS, ("line", JobSpec("wordcount"))):
-        runs, source = [], scratch / kind
-        for _ in range(rounds + 1):
-            runs.append(measure(session, partial(run_text, job, session, source, output)))
-            written = sum(part.stat().st_size for part in output.glob("part-*"))
-            shutil.rmtree(output)
-        yield JobSample(
-            input_bytes=source.stat().st_size,
-            shuffle_bytes=runs[0].counters["shuffle_bytes_written"],
-            shuffle_records=sum(
-                m.emitted for m in trace_spark(job, [[source.read_bytes()]], 1).maps
-            ),
-            output_bytes=written,
-            tasks=runs[0].counters["tasks"],
-            seconds=min(run.cpu_seconds for run in runs),
-        )
+        source = scratch / kind
+        emitted = sum(each.emitted for each in trace_spark(job, [[source.read_bytes()]], 1).maps)
+        sample = _sample(session, partial(run_text, job), source, rounds)
+        yield sample._replace(shuffle_records=emitted)
+
+
+def _parquet_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[JobSample]:
+    def scan(session: SparkSession, source: Path, _: Path) -> None:
+        discard(session.read.parquet(literal(source)))
+
+    def shuffle(session: SparkSession, source: Path, _: Path) -> None:
+        rows = session.read.parquet(literal(source))
+        discard(rows.repartition(PARTITIONS, rows[0]))
+
+    for kind in KINDS:
+        for work in (scan, shuffle, partial(run_parquet, None)):
+            yield _sample(session, work, (scratch / kind).with_suffix(".parquet"), rounds)
+
+
+def _sample(session: SparkSession, work: Work, source: Path, rounds: int) -> JobSample:
+    runs, output = [], source.with_name("output")
+    for _ in range(rounds + 1):
+        runs.append(measure(session, partial(work, session, source, output)))
+        written = sum(part.stat().st_size for part in output.glob("part-*"))
+        shutil.rmtree(output, ignore_errors=True)
+    return JobSample(
+        input_bytes=sum(file.size for file in list_files(source)),
+        shuffle_bytes=runs[0].counters["shuffle_bytes_written"],
+        shuffle_records=runs[0].counters["shuffle_records_written"],
+        output_bytes=written,
+        tasks=runs[0].counters["tasks"],
+        seconds=min(run.cpu_seconds for run in runs),
+    )

@@ -2,9 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
@@ -26,13 +25,12 @@ from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.scale_out import Mapper
 from codecbench.units import GB, MB, TB, parse_duration, parse_size
 from codecbench.workflows.tuning.caveats import caveats
-from codecbench.workflows.tuning.job import affordable_bytes, job_for
+from codecbench.workflows.tuning.job import affordable_bytes
 from codecbench.workflows.tuning.question import Question
-from codecbench.workflows.tuning.runtime import Runtime
 from codecbench.workflows.tuning.survey import Method, survey
+from codecbench.workflows.tuning.targets import runtime_for
 
 DEFAULT_BUDGET = 10  # seconds
-_RUNTIMES = {"hadoop": "HadoopRuntime", "spark": "SparkRuntime"}
 _SAMPLE_BYTES_A_SECOND = 9_600_000
 _LEAST_SAMPLE, _MOST_SAMPLE = 4 * MB, 120 * MB  # which bounds memory, whatever the budget
 
@@ -41,7 +39,7 @@ def tune(
     paths: Paths = (),
     *,
     job: JobSpec | StrPath | None = None,
-    target: str = "hadoop",
+    target: str | None = None,
     objective: Objective = "cost",
     codecs: Iterable[str] = (),
     cluster: Cluster | StrPath = DEFAULT_CLUSTER,
@@ -57,7 +55,8 @@ def tune(
     verify: bool = False,
     submit: bool = False,
     settings: Mapping[str, object] = {},
-    mapper: Mapper | None = None,
+    spark: str | Mapper | None = None,
+    whole: bool = False,
     progress: Progress = silent,
     **job_options: Any,
 ) -> TuneResult:
@@ -67,18 +66,18 @@ def tune(
     options are such as `combiner=True`. With no paths, generated logs stand for 1 TB.
     """
     _require_one_of(objective, get_args(Objective), "objective")
-    _require_one_of(target, _RUNTIMES, "target")
     names = [paths] if isinstance(paths, str | PathLike) else list(paths)
     specs = [get_codec(spec).spec for spec in ([codecs] if isinstance(codecs, str) else codecs)]
     profile = load_cluster(cluster, nodes=nodes, cores=cores, network=network, disk=disk)
-    module = import_module(f"codecbench.workflows.tuning.{target}")
-    runtime: Runtime = getattr(module, _RUNTIMES[target])()
+    if whole and (dataset_size or not names):
+        raise CodecbenchError("--whole needs the path of all the data, and no --dataset-size.")
+    files = list_files(names) if names else []
+    runtime = runtime_for(target, files, history, settings)
     past = runtime.read_history(history) if history else None
-    spec = job_for(job, past, settings, job_options)
+    spec = runtime.job(job, past, settings, job_options)
     seconds = parse_duration(budget)
-    method = Method(
-        runtime, load_calibration(calibration or target), specs, seconds, mapper, progress
-    )
+    costs = load_calibration(calibration or runtime.name)
+    method = Method(runtime, costs, specs, seconds, None, progress)
     sample_bytes = int(min(max(seconds * _SAMPLE_BYTES_A_SECOND, _LEAST_SAMPLE), _MOST_SAMPLE))
     size = parse_size(dataset_size) if dataset_size else None
     if past and past.input_stored_bytes is not None:
@@ -88,7 +87,7 @@ def tune(
     each = parse_size(file_size) if file_size else None
     with ExitStack() as stack:
         if names:
-            question = Question(list_files(names), spec, profile, past, sample_bytes, size, each)
+            question = Question(files, spec, profile, past, sample_bytes, size, each)
         else:
             files = _generated(
                 Path(stack.enter_context(tempfile.TemporaryDirectory())), sample_bytes // 2
@@ -102,7 +101,9 @@ def tune(
         )
         affordable = max(affordable_bytes(question, seconds), _LEAST_SAMPLE)
         question = replace(question, sample_bytes=int(min(sample_bytes, affordable)))
-        measurements = survey(question, method)
+        # Stopped before any trial, since a process can drive only one Spark.
+        with _executors(spark) as mapper:
+            measurements = survey(question, method._replace(mapper=mapper), whole=whole)
         measurements.dataset = structs.replace(
             measurements.dataset, names=[redact(name) for name in names], generated=not names
         )
@@ -142,6 +143,14 @@ def readvise(
 def _require_one_of(given: str, known: Iterable[str], what: str) -> None:
     if given not in known:
         raise CodecbenchError(f"There is no {what} called {given}. {suggest(given, known)}")
+
+
+def _executors(spark: str | Mapper | None) -> AbstractContextManager[Mapper | None]:
+    if not isinstance(spark, str):
+        return nullcontext(spark)
+    from codecbench.runtimes.spark.mapper import SparkMapper
+
+    return SparkMapper(spark)
 
 
 def _generated(folder: Path, size: int) -> list[DataFile]:

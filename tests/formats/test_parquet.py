@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from codecbench.errors import CodecbenchError, NotInstalled
-from codecbench.formats.parquet import Footer, read_footer, read_rows
+from codecbench.formats.parquet import Footer, read_footer, read_tables
 from codecbench.formats.parquet_codecs import SPECS, page_coder
 from codecbench.formats.parquet_pages import read_pages
 from codecbench.formats.parquet_rewrite import rewrite
@@ -109,7 +109,7 @@ def test_damage_anywhere_is_an_error_of_ours(arrow):
         try:
             file = io.BytesIO(content)
             if pages_of(file):
-                read_rows(file, "f", read_footer(file, "f"), range(1), 50)
+                list(read_tables(file, "f", read_footer(file, "f"), range(1), 50, 2**20))
         except CodecbenchError:
             noticed += 1
     assert noticed > 50
@@ -125,4 +125,4 @@ def test_a_changed_value_fails_its_pages_checksum(arrow):
 def test_without_pyarrow_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(NotInstalled, match=r"\[parquet\]"):
-        read_rows(io.BytesIO(), "f", Footer("", []), range(1), 1)
+        next(read_tables(io.BytesIO(), "f", Footer("", []), range(1), 1, 1))

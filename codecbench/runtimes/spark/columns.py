@@ -1,6 +1,8 @@
 """Arrow's columns as the Spark SQL types that Spark reads the same Parquet into."""
 
+import re
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as arrow
@@ -44,6 +46,29 @@ def spark_column(array: Any) -> Column:
     elif not types.is_primitive(kind):
         return _varying(_strings(array), nulls)
     return Column(_numbers(array.fill_null(arrow.scalar(0).cast(array.type))), nulls)
+
+
+def folder_columns(path: str, rows: int) -> list[Column]:
+    """The values that Spark takes from folders such as `day=2024-01-31`, and adds to each row."""
+    values = (unquote(value) for value in re.findall(r"=([^/]*)/", path))
+    return [
+        # A number or a date takes one word, and a codec does not care which constant it is.
+        spark_column(arrow.repeat(1 if re.fullmatch(r"[-\d]+", value) else value, rows))
+        for value in values
+    ]
+
+
+def likely_key(table: Any) -> int:
+    """The index of the column that is most like a join's key: a name or a number of many values."""
+
+    def rank(index: int) -> tuple[bool, int]:
+        column, kind = table[index], table[index].type
+        is_name = types.is_string(kind) or types.is_large_string(kind)
+        if not (is_name or types.is_integer(kind)):
+            return not types.is_nested(kind), 0
+        return True, compute.count_distinct(column).as_py()
+
+    return max(range(table.num_columns), key=rank)
 
 
 def _numbers(array: Any) -> Array:

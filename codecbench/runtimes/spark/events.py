@@ -91,6 +91,21 @@ class EnvironmentUpdate(_Fields):
     hadoop_properties: dict[str, str | None] = {}
 
 
+class Query(Struct):
+    """The formats in a SQL query's plan, in lower case, and the options of its writer."""
+
+    reads: str | None
+    writes: str | None
+    options: dict[str, str]
+
+
+_FORMAT = rb"(parquet|orc|avro|csv|json|text)\b"
+_SCAN = re.compile(rb"(?:FileScan|\) Scan) " + _FORMAT)
+# The path, a flag, any partition columns, the format, and its options as [k=v] or Map(k -> v).
+_WRITE = re.compile(
+    rb'InsertIntoHadoopFsRelationCommand [^"]{1,2000}?, false, (?:\[[^]"]*], )?(?i:%b)'
+    rb'(?:, (?:\[|Map\()([^])"]*))?' % _FORMAT
+)
 _DECODERS = {
     f"SparkListener{kind.__name__}".encode(): msgspec.json.Decoder(kind)
     for kind in (TaskEnd, JobStart, JobEnd, EnvironmentUpdate)
@@ -166,8 +181,19 @@ def _events(stream: BinaryIO, name: str) -> Iterator[Struct | None]:
             except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
                 raise DamagedData(f"a cut or damaged event ({error})", start, name) from None
         else:  # A query plan can be any size: pass over it in pieces.
+            query = _query(line) if event[2].endswith(b"SQLExecutionStart") else None
             while not line.endswith(b"\n") and (rest := stream.readline(MiB)):
                 line, offset = rest, offset + len(rest)
             if not line.endswith((b"\n", b"}")):
                 raise DamagedData("the last event is cut", start, name)
-            yield None
+            yield query
+
+
+def _query(plan: bytes) -> Query:
+    scan, write = _SCAN.search(plan), _WRITE.search(plan)
+    options = (write[2] or b"").decode(errors="replace") if write else ""
+    return Query(
+        scan[1].decode() if scan else None,
+        write[1].decode().lower() if write else None,
+        dict(re.findall(r"([\w.]+)(?:=| -> )(\w+)", options)),
+    )

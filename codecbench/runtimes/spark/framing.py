@@ -8,7 +8,7 @@ import cramjam
 import snappy
 
 from codecbench.codecs import Source, get_codec
-from codecbench.errors import CodecbenchError
+from codecbench.codecs.spark_properties import LZ4_BLOCK_SIZE, SNAPPY_BLOCK_SIZE, size_setting
 from codecbench.formats.lookalikes import (
     LZ4_BLOCK,
     LZ4_BLOCK_HEADER,
@@ -20,14 +20,17 @@ from codecbench.formats.lookalikes import (
     snappy_xerial,
 )
 from codecbench.formats.parquet_codecs import Framing, streamed_zstd
-from codecbench.runtimes.spark.settings import LZ4_BLOCK_SIZE, SNAPPY_BLOCK_SIZE, size_setting
 from codecbench.units import KiB
 
-NAMES = ("none", "lz4", "snappy", "zstd")
 SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:3", "zstd:6")
 
 _BLOCK = 32 * KiB
 _SNAPPY_HEADER = XERIAL + struct.pack(">II", 1, 1)
+
+
+def offers(spec: str) -> bool:
+    """Whether Spark can shuffle with it, and we can measure that."""
+    return spec in SPECS or spec.startswith("zstd")
 
 
 def shuffle_coder(spec: str, settings: Mapping[str, str] = {}) -> Framing:
@@ -44,11 +47,7 @@ def shuffle_coder(spec: str, settings: Mapping[str, str] = {}) -> Framing:
             return Framing(
                 "snappy", get_codec(spec, "cluster").library, pack, partial(_unpack, snappy_xerial)
             )
-    if codec.name == "zstd":
-        return streamed_zstd(codec.spec)
-    raise CodecbenchError(
-        f"Spark cannot shuffle with {codec.spec}. Choose from: none, lz4, snappy, zstd[:LEVEL]."
-    )
+    return streamed_zstd(codec.spec)
 
 
 def _blocks(data: bytes, size: int) -> Iterator[bytes]:

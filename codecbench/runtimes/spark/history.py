@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from codecbench.codecs import spark_properties as keys
 from codecbench.datasets.listing import DataFile, Paths, list_files
 from codecbench.errors import CodecbenchError, CodecbenchWarning
+from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
 from codecbench.runtimes.spark import events, settings
 
@@ -38,7 +40,7 @@ def read_history(paths: Paths) -> JobHistory:
             CodecbenchWarning,
             stacklevel=2,
         )
-    settings.flag_misplaced_level(totals.settings, source)
+    settings.flag_misplaced_level(settings.checked(totals.settings, source), source)
     return totals.history(source)
 
 
@@ -60,6 +62,8 @@ class _Totals:
         self.settings: dict[str, str] = {}
         self.counters: Counter[str] = Counter()
         self.jobs: Counter[str] = Counter()
+        self.formats: dict[Stage, str] = {}
+        self._written: dict[str, str] = {}  # the options of the last write, as settings
         self._finished: set[int] = set()
         self._running = self._busy_since = self._busy_ms = 0
 
@@ -69,14 +73,20 @@ class _Totals:
             case events.TaskEnd():
                 self._add_task(event)
             case events.EnvironmentUpdate():
-                for key in settings.HADOOP_KEYS:
-                    self._note({settings.HADOOP + key: event.hadoop_properties.get(key)})
+                for key in keys.HADOOP_KEYS:
+                    self._note({keys.HADOOP + key: event.hadoop_properties.get(key)})
                 self._note(event.spark_properties)
             case events.JobStart():
                 self._note(event.properties or {})  # which include those set on the session
                 self.jobs["started"] += 1
                 self._busy_since = self._busy_since if self._running else event.submission_time
                 self._running += 1
+            case events.Query(reads, writes, options):
+                if reads:
+                    self.formats["input"] = reads
+                if writes:
+                    self.formats["reduce_output"] = writes
+                    self._written = keys.writer_settings(options, parquet=writes == "parquet")
             case events.JobEnd():
                 self.jobs[event.job_result.result] += 1
                 if self._running == 1:
@@ -114,9 +124,13 @@ class _Totals:
             add["sql_shuffle_raw_bytes"] += rows + 4 * written.shuffle_records_written
 
     def history(self, source: str) -> JobHistory:
-        count, shuffle = self.counters, settings.shuffle_codec(self.settings)
+        count, shuffle = self.counters, keys.shuffle_codec(self.settings)
         history = JobHistory(
-            source=source, target="spark", codecs={"map_output": shuffle}, settings=self.settings
+            source=source,
+            target="spark",
+            codecs={"map_output": shuffle},
+            formats=self.formats,
+            settings=self.settings | settings.used_settings(self._written),
         )
         if not self._finished:
             return replace(history, counters=dict(count))

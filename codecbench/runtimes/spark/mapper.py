@@ -36,19 +36,14 @@ class SparkMapper:
     """
 
     def __init__(self, master: str) -> None:
-        self._spark = Spark(master)
         self._cleanup = ExitStack()
+        self._spark = self._cleanup.enter_context(Spark(master))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Stop Spark. A later call starts it again."""
         self._cleanup.close()
-        vars(self).pop("_context", None)
 
     def __call__(
         self, function: Callable[[Item], Outcome], items: Iterable[Item], /
@@ -68,12 +63,10 @@ class SparkMapper:
 
     @cached_property
     def _context(self) -> SparkContext:
-        with ExitStack() as stack:
-            spark = stack.enter_context(self._spark)
-            context = stack.enter_context(spark.session()).sparkContext
-            _zip_code(spark.scratch / _ARCHIVE)
-            context.addArchive(str(spark.scratch / _ARCHIVE))
-            self._cleanup = stack.pop_all()
+        spark = self._spark
+        context = self._cleanup.enter_context(spark.session()).sparkContext
+        _zip_code(spark.scratch / _ARCHIVE)
+        context.addArchive(str(spark.scratch / _ARCHIVE))
         return context
 
 

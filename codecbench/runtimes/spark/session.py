@@ -8,7 +8,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _MASTER = re.compile(
     r"local(\[(\d+|\*)(,\s*\d+)?])?|local-cluster\[\d+,\s*\d+,\s*\d+]|yarn|(spark|k8s)://[^@\s]+"
 )
+_LOG = "driver.log"
 _EVERYWHERE = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 _ON_THIS_MACHINE = {
     "spark.driver.host": "127.0.0.1",
@@ -43,7 +45,7 @@ def require_spark(master: str) -> None:
 
 
 class Spark:
-    """One driver JVM, which stays warm from one session to the next.
+    """One driver JVM, which starts with the first session and stays warm for the next.
 
     A master on this machine listens on loopback alone and reads none of the user's cluster
     configuration. Any other master is started as the user's own spark-submit would start it.
@@ -53,8 +55,20 @@ class Spark:
         require_spark(master)
         self.master = master
         self.is_local = master.startswith("local")
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._cleanup.close()
+
+    @cached_property
+    def scratch(self) -> Path:
+        return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory("-spark")))
+
+    @cached_property
+    def _gateway(self) -> Any:
         from pyspark import SparkConf, SparkContext
         from pyspark.java_gateway import launch_gateway
 
@@ -63,29 +77,23 @@ class Spark:
                 "This Python process already runs Spark, and codecbench needs a session with "
                 "settings of its own. Run it in another process."
             )
-        with ExitStack() as stack:
-            self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory("-spark")))
-            stack.enter_context(_environment(self._variables()))
-            self._log = self.scratch / "driver.log"
-            log = stack.enter_context(self._log.open("wb"))
-            conf = SparkConf(loadDefaults=False).setMaster(self.master)
-            if self.is_local:
-                conf.set("spark.driver.memory", "3g")
-            with self.explaining("start"):
-                self._gateway = launch_gateway(conf, {"stdout": log, "stderr": log})  # type: ignore[no-untyped-call]
-            stack.callback(self._stop_jvm)
-            SparkContext._ensure_initialized(gateway=self._gateway)
-            self._cleanup = stack.pop_all()
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        self._cleanup.close()
+        log = self._cleanup.enter_context((self.scratch / _LOG).open("wb"))
+        self._cleanup.enter_context(_environment(self._variables()))
+        conf = SparkConf(loadDefaults=False).setMaster(self.master)
+        if self.is_local:
+            conf.set("spark.driver.memory", "3g")
+        with self.explaining("start"):
+            gateway = launch_gateway(conf, {"stdout": log, "stderr": log})  # type: ignore[no-untyped-call]
+        self._cleanup.callback(_stop_jvm, gateway)
+        SparkContext._ensure_initialized(gateway=gateway)
+        return gateway
 
     @contextmanager
     def session(self, properties: Mapping[str, str] = {}) -> Iterator[SparkSession]:
         """A new application: Spark fixes the shuffle codec when one starts."""
         from pyspark.sql import SparkSession
 
+        jvm = self._gateway.jvm
         settings: dict[str, Any] = dict(_EVERYWHERE)
         if self.is_local:
             settings |= _ON_THIS_MACHINE | {
@@ -96,10 +104,11 @@ class Spark:
         with self.explaining("start"):
             session = builder.config(map=settings | dict(properties)).getOrCreate()
         try:
-            self._forget_compressors()
+            _forget_compressors(jvm)
             yield session
         finally:
-            session.stop()
+            with suppress(ConnectionError):  # A JVM that is gone must not hide why.
+                session.stop()
 
     @contextmanager
     def explaining(self, doing: str) -> Iterator[None]:
@@ -112,7 +121,7 @@ class Spark:
         except (Py4JError, PySparkException) as error:
             if isinstance(error.__context__, KeyboardInterrupt):
                 raise error.__context__ from None
-            text = f"{error}\n{self._log.read_text(errors='replace')[-20_000:]}"
+            text = f"{error}\n{(self.scratch / _LOG).read_text(errors='replace')[-20_000:]}"
             cause = re.search(r"\w+(Error|Exception): .*", text)
             raise CodecbenchError(
                 f"Spark could not {doing} on {self.master}: "
@@ -138,20 +147,22 @@ class Spark:
             "PYSPARK_PYTHON": os.environ.get("PYSPARK_PYTHON", sys.executable),
         } | dict.fromkeys(["SPARK_CONF_DIR", "HADOOP_CONF_DIR", "YARN_CONF_DIR"], f"{home}/conf")
 
-    def _forget_compressors(self) -> None:
-        """Hadoop pools them for the JVM's life, and a pooled LZ4 one ignores new settings."""
-        pools = self._gateway.jvm.java.lang.Class.forName("org.apache.hadoop.io.compress.CodecPool")
-        pool = pools.getDeclaredField("compressorPool")
-        pool.setAccessible(True)
-        pool.get(None).clear()
 
-    def _stop_jvm(self) -> None:
-        from pyspark import SparkContext
+def _forget_compressors(jvm: Any) -> None:
+    """Hadoop pools them for the JVM's life, and a pooled LZ4 one ignores new settings."""
+    pools = jvm.java.lang.Class.forName("org.apache.hadoop.io.compress.CodecPool")
+    pool = pools.getDeclaredField("compressorPool")
+    pool.setAccessible(True)
+    pool.get(None).clear()
 
-        SparkContext._gateway = SparkContext._jvm = None
-        self._gateway.shutdown()
-        self._gateway.proc.stdin.close()  # its signal to exit
-        self._gateway.proc.wait()
+
+def _stop_jvm(gateway: Any) -> None:
+    from pyspark import SparkContext
+
+    SparkContext._gateway = SparkContext._jvm = None
+    gateway.shutdown()
+    gateway.proc.stdin.close()  # its signal to exit
+    gateway.proc.wait()
 
 
 @contextmanager

@@ -64,11 +64,13 @@ class _Mapped(NamedTuple):
 
 def _map(spec: JobSpec, splits: Sequence[Sequence[bytes]]) -> _Mapped:
     tables, emitted, cores = [_NO_ROWS] * len(splits), [0] * len(splits), available_cores()
+    sizes = []
 
     def keep(batches: Iterator[engine.Records], task: Task) -> None:
         parts = []
         for batch in batches:
             emitted[task.number] += batch.number
+            sizes.append(len(batch.data))
             parts.append(reduced(_table(batch)))  # early, since words take more room than text
         tables[task.number] = reduced(_stacked(parts))
 
@@ -83,7 +85,9 @@ def _map(spec: JobSpec, splits: Sequence[Sequence[bytes]]) -> _Mapped:
         aggregates = has_combiner and (spec.is_built_in or spec.combiner)
         outcome = run_job(job, samples, replace(settings, reducers=0), keep, Memory(), cores=cores)
     seconds = {phase: spent.cpu_seconds for phase, spent in outcome.phases.items()}
-    return _Mapped(tables, emitted, aggregates, flat(outcome.counters), seconds)
+    # The engine counts these bytes only when it sorts them.
+    counters = flat(outcome.counters) | {"MAP_OUTPUT_BYTES": sum(sizes)}
+    return _Mapped(tables, emitted, aggregates, counters, seconds)
 
 
 def _table(batch: engine.Records) -> Table:

@@ -55,10 +55,11 @@ def run_text(job: JobSpec, session: SparkSession, source: Path, output: Path) ->
     text_query(job, session.read.text(literal(source))).write.text(f"file://{output}")
 
 
-def run_parquet(key: int, session: SparkSession, source: Path, output: Path) -> None:
+def run_parquet(key: int | None, session: SparkSession, source: Path, output: Path) -> None:
     """Shuffle every row by the column at index `key`, and write the rows in their own order."""
     rows = session.read.parquet(literal(source))
-    discard(rows.repartition(rows[key]))
+    if key is not None:
+        discard(rows.repartition(rows["`{}`".format(rows.columns[key].replace("`", "``"))]))
     rows.write.parquet(f"file://{output}")
 
 

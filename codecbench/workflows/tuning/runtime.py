@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import all_codecs, get_codec
 from codecbench.datasets.listing import Paths, list_files
 from codecbench.datasets.sampling import sample
+from codecbench.outputs import StrPath
 from codecbench.progress import Progress
 from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
@@ -18,6 +19,8 @@ from codecbench.results.trial import Trial
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.trace import Trace, trace_job
 from codecbench.workflows.files import compress
+from codecbench.workflows.tuning.census import Portion, text_portions
+from codecbench.workflows.tuning.job import job_for
 from codecbench.workflows.tuning.pieces import StageData
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.text_input import input_stage, sample_text
@@ -32,6 +35,7 @@ class Sampled(NamedTuple):
     stages: dict[Stage, StageData]
     job: JobFacts
     head_only_share: float = 0
+    notes: Sequence[str] = ()
 
 
 class Rig(Protocol):
@@ -62,6 +66,15 @@ class Runtime(ABC):
     def rig(self, question: Question, *, submit: bool) -> AbstractContextManager[Rig]:
         """With `submit`, jobs go to the user's cluster."""
 
+    def job(
+        self,
+        job: JobSpec | StrPath | None,
+        history: JobHistory | None,
+        settings: Mapping[str, object],
+        options: Mapping[str, Any],
+    ) -> JobSpec:
+        return job_for(job, history, settings, options)
+
     def specs(self, stage: Stage, container: str | None) -> Sequence[str]:
         """The candidates when the user names none."""
         defaults = [codec.spec for codec in all_codecs() if codec.hadoop_class]
@@ -87,6 +100,11 @@ class Runtime(ABC):
             "reduce_output": output,
         }
         return Sampled(stages, job, text.head_only_share)
+
+    def portions(self, question: Question, raw_bytes: float) -> list[Portion]:
+        """All of the data, in parts that workers can measure on their own."""
+        shape = self.shape(question, raw_bytes)
+        return text_portions(question, shape, raw_bytes / question.projected_bytes, self.trace)
 
     def write_sample(self, question: Question, size: int, folder: Path) -> None:
         """About `size` bytes of the input, uncompressed, for a trial."""

@@ -16,6 +16,7 @@ from codecbench.results.base import Stage
 from codecbench.results.calibration import Calibration
 from codecbench.results.measurements import DatasetFacts, Measurements, StageSamples
 from codecbench.scale_out import Mapper
+from codecbench.workflows.tuning.census import take_census
 from codecbench.workflows.tuning.measuring import Budget, measure
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.runtime import Runtime
@@ -36,20 +37,25 @@ class Method(NamedTuple):
     progress: Progress
 
 
-def survey(question: Question, method: Method) -> Measurements:
+def survey(question: Question, method: Method, *, whole: bool = False) -> Measurements:
     start, runtime = time.monotonic(), method.runtime
-    stages, job, head_only_share = runtime.sample(question, method.progress)
+    stages, job, head_only_share, remarks = runtime.sample(question, method.progress)
     for stage, codec in runtime.current(question).items():
         # The files themselves show their codec, unless they only stand in for the real ones.
         if stage != "input" or stages[stage].samples.current in (None, "none"):
             stages[stage].samples.current = codec
-    notes: list[str] = []
+    notes = list(remarks)
     coders = {stage: _coders(method, stage, data.samples, notes) for stage, data in stages.items()}
     deadline = max(start + method.seconds, time.monotonic() + method.seconds * _LEAST_MEASURING)
     # A cluster's start-up and queues are no reason to measure less.
     budget = Budget(float("inf") if method.mapper else deadline, method.seconds * _CANDIDATE_SHARE)
     with _workers(method.mapper) as mapper:
         measure(stages, coders, budget, mapper, method.progress)
+        if whole:
+            samples = {stage: data.samples for stage, data in stages.items()}
+            portions = runtime.portions(question, samples["input"].raw_bytes)
+            take_census(samples, coders, portions, question.scale, mapper, method.progress)
+            head_only_share = 0
         reference = median(mapper(_reference, range(3)))
     return Measurements(
         target=runtime.name,

@@ -9,13 +9,14 @@ from functools import partial
 import pytest
 
 import codecbench
+from codecbench.codecs import spark_properties as keys
 from codecbench.datasets.generators import generate
 from codecbench.datasets.listing import list_files
 from codecbench.datasets.row_groups import sample_pages
 from codecbench.formats.parquet import read_footer
 from codecbench.formats.parquet_codecs import page_coder
 from codecbench.runtimes.local.jobs import job_spec
-from codecbench.runtimes.spark import exchange, settings
+from codecbench.runtimes.spark import exchange
 from codecbench.runtimes.spark.framing import shuffle_coder
 from codecbench.runtimes.spark.history import read_history
 from codecbench.runtimes.spark.trace import trace_spark
@@ -24,7 +25,7 @@ from tests.parquet import events
 
 pytestmark = pytest.mark.spark
 
-UNCOMPRESSED = settings.shuffle_properties("none")
+UNCOMPRESSED = keys.shuffle_properties("none")
 
 
 def shuffled(spark, session, rows):
@@ -110,7 +111,7 @@ def test_rows_of_every_type_are_sparks_to_the_byte(spark, arrow, tmp_path):
     ("spec", "extra"),
     [
         ("lz4", {}),
-        ("lz4", {settings.LZ4_BLOCK_SIZE: "128k"}),
+        ("lz4", {keys.LZ4_BLOCK_SIZE: "128k"}),
         ("snappy", {}),
         ("zstd:1", {}),
         ("zstd:9", {}),
@@ -119,7 +120,7 @@ def test_rows_of_every_type_are_sparks_to_the_byte(spark, arrow, tmp_path):
 def test_each_shuffle_setting_takes_effect(spark, arrow, tmp_path, spec, extra):
     table = events(arrow, 40_000)
     arrow.parquet.write_table(table, tmp_path / "a.parquet")
-    properties = settings.shuffle_properties(spec) | extra
+    properties = keys.shuffle_properties(spec) | extra
     with spark.session(properties) as session:
         theirs = shuffled(
             spark, session, session.read.parquet(literal(tmp_path)).repartition(5, "id")
@@ -147,7 +148,7 @@ def test_each_shuffle_setting_takes_effect(spark, arrow, tmp_path, spec, extra):
 def test_each_job_shuffles_and_writes_what_we_trace(spark, tmp_path, kind, job):
     text = generate(kind, 2_000_000, 3)
     (tmp_path / "in [1]").write_bytes(text)
-    properties = settings.shuffle_properties("lz4") | {settings.PARTITIONS: "8"}
+    properties = keys.shuffle_properties("lz4") | {keys.PARTITIONS: "8"}
     with spark.session(properties) as session:
         run = measure(
             session, partial(run_text, job, session, tmp_path / "in [1]", tmp_path / "out")
@@ -177,7 +178,7 @@ def test_each_parquet_setting_takes_effect_at_the_predicted_size(spark, arrow, t
     arrow.parquet.write_table(table, tmp_path / "in.parquet")
     sizes = {}
     for spec in ("none", "snappy", "lz4", "gzip:1", "gzip:6", "zstd:1", "zstd:9"):
-        with spark.session(settings.parquet_properties(spec)) as session:
+        with spark.session(keys.parquet_properties(spec)) as session:
             output = tmp_path / spec.replace(":", "-")
             session.read.parquet(literal(tmp_path / "in.parquet")).write.parquet(str(output))
         [file] = list_files(output)
@@ -188,7 +189,7 @@ def test_each_parquet_setting_takes_effect_at_the_predicted_size(spark, arrow, t
     assert sizes["gzip:6"] < 0.95 * sizes["gzip:1"]
     assert sizes["zstd:9"] < 0.95 * sizes["zstd:1"]
 
-    misplaced = {settings.PARQUET_CODEC: "zstd", settings.SHUFFLE_ZSTD_LEVEL: "9"}
+    misplaced = {keys.PARQUET_CODEC: "zstd", keys.SHUFFLE_ZSTD_LEVEL: "9"}
     with spark.session(misplaced) as session:
         session.read.parquet(literal(tmp_path / "in.parquet")).write.parquet(str(tmp_path / "m"))
     at_default_level = predicted(tmp_path / "in.parquet", "zstd:3", 2**25)
@@ -211,7 +212,7 @@ def test_a_part_of_a_large_row_group_predicts_the_whole(spark, arrow, tmp_path):
 def test_each_text_setting_takes_effect(spark, tmp_path, spec):
     text = generate("logs", 500_000, 1).rpartition(b"\n")[0] + b"\n"
     (tmp_path / "in").write_bytes(text)
-    with spark.session(settings.text_properties(spec)) as session:
+    with spark.session(keys.text_properties(spec)) as session:
         session.read.text(literal(tmp_path / "in")).write.text(str(tmp_path / "out"))
     [file] = list_files(tmp_path / "out")
     codec = codecbench.get_codec(spec, "cluster")
@@ -231,13 +232,13 @@ def test_event_logs_in_each_codec_give_sparks_totals(spark, tmp_path, codec, rol
         "spark.hadoop.fs.s3a.access.key": "hunter2",
     }
     with spark.session(properties) as session:
-        session.conf.set(settings.PARQUET_CODEC, "gzip")
+        session.conf.set(keys.PARQUET_CODEC, "gzip")
         writer = session.range(1000).repartition(3, "id").write.format("noop").mode("append")
         counters = measure(session, writer.save).counters
     history = read_history(tmp_path)
     assert history.shuffle_stored_bytes == counters["shuffle_bytes_written"] == 1000 * 20
     assert history.counters["sql_shuffle_raw_bytes"] == 1000 * 20
     assert (history.map_tasks, history.reduce_tasks) == (2, 3)
-    assert history.settings[settings.PARQUET_CODEC] == "gzip"
+    assert history.settings[keys.PARQUET_CODEC] == "gzip"
     assert history.codecs == {"map_output": "none"}
     assert "hunter2" not in repr(history)

@@ -7,8 +7,9 @@ from collections import Counter
 import pytest
 import zstandard
 
+from codecbench.codecs import spark_properties as keys
 from codecbench.errors import CodecbenchError, CodecbenchWarning
-from codecbench.runtimes.spark import events, settings
+from codecbench.runtimes.spark import events
 from codecbench.runtimes.spark.history import is_spark_history, read_history
 from codecbench.units import MiB
 
@@ -121,7 +122,7 @@ def test_rolling_parts_are_read_in_order_and_must_all_be_there(tmp_path):
         (LOG[:-20], "cut or damaged event"),
         (LOG + b"Exception in thread main\n", "not a Spark event"),
         (log(task(0, 10), result="JobFailed"), "every job failed"),
-        (log(properties={settings.SHUFFLE_CODEC: "zsdt"}), "Did you mean zstd"),
+        (log(properties={keys.SHUFFLE_CODEC: "zsdt"}), "Did you mean zstd"),
         (b"year,month\n2013,1\n", "neither a Spark event log"),
     ],
     ids=range(5),
@@ -159,9 +160,7 @@ def test_a_huge_event_is_passed_over_or_refused_in_bounded_memory(tmp_path, monk
 
 def test_the_log_outranks_the_defaults_and_secrets_stay_behind(tmp_path):
     (tmp_path / "app").write_bytes(
-        log(
-            task(0), properties={settings.SHUFFLE_CODEC: "zstd", "spark.ssl.keyPassword": "hunter2"}
-        )
+        log(task(0), properties={keys.SHUFFLE_CODEC: "zstd", "spark.ssl.keyPassword": "hunter2"})
     )
     (tmp_path / "spark-defaults.conf").write_bytes(
         b"\xef\xbb\xbf# a comment \\\r\n  spark.io.compression.codec\tsnappy \r\n\r\n"
@@ -188,8 +187,8 @@ def test_a_misplaced_parquet_level_is_flagged(tmp_path, lines):
 @pytest.mark.parametrize("shuffle", ["none", "lz4", "snappy", "zstd:1", "zstd:7"])
 @pytest.mark.parametrize("parquet", ["none", "lz4", "snappy", "gzip:2", "zstd:9"])
 def test_what_we_emit_reads_back(tmp_path, shuffle, parquet):
-    properties = settings.shuffle_properties(shuffle) | settings.parquet_properties(parquet)
+    properties = keys.shuffle_properties(shuffle) | keys.parquet_properties(parquet)
     lines = "".join(f"{key} {value}\n" for key, value in properties.items())
     history = history_of(tmp_path, lines.encode(), "spark-defaults.conf")
     assert history.codecs["map_output"] == shuffle
-    assert settings.parquet_codec(history.settings) == parquet
+    assert keys.parquet_codec(history.settings) == parquet
