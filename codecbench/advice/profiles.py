@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import structs
 
-from codecbench.config import convert, load_toml, locate, read_toml
+from codecbench.config import convert, load_toml, locate, read_toml, shipped
+from codecbench.errors import CodecbenchError, suggest
 from codecbench.outputs import StrPath
 from codecbench.results.calibration import Calibration
 from codecbench.results.cluster import Cluster
@@ -30,8 +31,19 @@ def load_calibration(calibration: StrPath) -> Calibration:
 
 def _read(path: Path) -> Cluster:
     """Keys that a file leaves out come from the profile that it names as `base`."""
-    table = read_toml(path)
+    table = {"name": path.stem, "description": ""} | read_toml(path)
     if "base" in table:
-        base = read_toml(locate(str(table.pop("base")), "clusters", "cluster profile"))
-        table = base | {"name": path.stem, "description": ""} | table
-    return convert({"name": path.stem} | table, Cluster, str(path))
+        bases, base = shipped("clusters"), str(table.pop("base")).strip().lower()
+        if base not in bases:
+            raise CodecbenchError(f"{path}, key base: {base} is unknown. {suggest(base, bases)}")
+        table = read_toml(bases[base]) | table
+    fields = structs.fields(Cluster)
+    missing = [field.name for field in fields if field.required and field.name not in table]
+    if missing and table.keys() <= {field.name for field in fields}:
+        raise CodecbenchError(
+            f'{path} lacks {", ".join(missing)}. Add them, or take them with base = "standard".'
+        )
+    # As text, a rate must have its unit: a bare 10 is far more likely gigabits than bytes.
+    table |= {key: str(table[key]) for key in table.keys() & {"disk", "network"}}
+    table |= {key: str(table[key]).strip().lower() for key in table.keys() & {"storage"}}
+    return convert(table, Cluster, str(path))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from codecbench.results.measurements import Measured, PieceFacts, StageSamples
+from codecbench.results.measurements import Measured, StageSamples
 
 Vector = NDArray[np.float64]
 
@@ -36,7 +36,7 @@ def project(stage: StageSamples) -> dict[str, Projection]:
     projections = {"none": Projection(stage.raw_bytes, 0, 0, 0, 0)}
     for measured in (each for each in stage.candidates if each.codec != "none"):
         stored, packing, unpacking = _by_piece(measured)
-        warm = _warm_share(measured, stage.pieces, stored)
+        warm = _warm_share(measured.window, stage)
         size, size_error = _extend(stored / pilot[: len(stored)], weights * pilot * warm, likeness)
         compress, time_error = _extend(packing / raw[: len(stored)], weights * raw, likeness)
         decompress, _ = _extend(unpacking / raw[: len(stored)], weights * raw, likeness)
@@ -99,20 +99,23 @@ def _extend(known: Vector, mass: Vector, likeness: Vector) -> tuple[float, float
     return total, spread * math.sqrt(rest @ rest + rest.sum() ** 2 / count) / total
 
 
-def _warm_share(measured: Measured, pieces: list[PieceFacts], stored: Vector) -> Vector:
+def _warm_share(window: int, stage: StageSamples) -> Vector:
     """What is left of each piece's stored size when it follows the rest of its stream.
 
     A piece starts with an empty window. Halving it shows what one such start costs. Each doubling
     of the length, up to the window, gains as much again, and beyond the window, once more in all.
     """
-    shares = np.ones(len(pieces))
-    if measured.halved:
+    pieces, shares = stage.pieces, np.ones(len(stage.pieces))
+    halved = [each for each in stage.candidates if each.halved]
+    if window and halved:
+        measured = min(halved, key=lambda each: abs(math.log(each.window / window)))
+        stored = _by_piece(measured)[0]
         whole = sum(stored[piece] for piece, _ in measured.halved)
         gain = min(1, whole / sum(size for _, size in measured.halved))
         length = max(pieces[piece].raw_bytes for piece, _ in measured.halved)
         for number, piece in enumerate(pieces):
             if piece.stream_bytes > length:
-                reach = max(length, min(measured.window, piece.stream_bytes))
+                reach = max(length, min(window, piece.stream_bytes))
                 shares[number] = gain ** (
                     math.log2(reach / length) + 1 - reach / piece.stream_bytes
                 )

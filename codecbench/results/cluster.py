@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from codecbench.config import Rate, Size
+from codecbench.units import MiB
 
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
@@ -29,6 +30,10 @@ class Cluster(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     runs_per_month: Amount
     node_dollars_per_hour: Amount
     storage_dollars_per_gb_month: Amount  # for each replica
+
+    def __post_init__(self) -> None:
+        if self.block_size < MiB:
+            raise ValueError('block_size is under 1 MiB. Give its unit, as in "128MiB"')
 
     @property
     def slots(self) -> int:

@@ -23,6 +23,7 @@ from codecbench.workflows.tuning.pieces import Piece, StageData, pilot_bytes
 
 _FEWEST_TIMINGS = 3  # a stage with fewer pieces has them timed again
 _HALVED_PIECES = 3
+_SLOWEST_HALVED = 0.4  # seconds for a piece: a slower level borrows what a quicker one shows
 _HOPELESS_SHARE = 1 / 5
 _SLOWEST_SHUFFLE = 25  # times the median candidate: data that is read once cannot repay more
 _BATCHES = 12
@@ -117,10 +118,11 @@ def _take(turns: list[_Turn], mapper: Mapper) -> None:
 
 def _time(task: tuple[Coder, list[bytes], bool]) -> tuple[Timing, int]:
     coder, streams, halve = task
+    timing = time_round_trip(coder, streams)
+    if not halve or timing.compress_seconds > _SLOWEST_HALVED:
+        return timing, 0
     middle = len(streams[0]) // 2
-    halves = [streams[0][:middle], streams[0][middle:]] if halve else []
-    halved = sum(len(coder.compress(half)) for half in halves)
-    return time_round_trip(coder, streams), halved
+    return timing, sum(len(coder.compress(h)) for h in (streams[0][:middle], streams[0][middle:]))
 
 
 def _seconds(measured: Measured) -> float:
