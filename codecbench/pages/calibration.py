@@ -5,25 +5,21 @@ from msgspec.structs import astuple
 from codecbench.render import document as doc
 from codecbench.results.calibration import Calibration
 
+_TERMS = (("× lib", ".2f"), ("ns/B", ".1f"), ("ns/rec", ".0f"), ("ns/stored B", ".1f"))
+
 
 def summary(calibration: Calibration) -> doc.Document:
-    columns = [
-        doc.number(way, unit, form)
-        for way in ("Write", "Read")
-        for unit, form in (("× lib", ".2f"), ("ns/B", ".1f"), ("ns/rec", ".0f"))
-    ]
     blocks: list[doc.Block] = []
     for stage, costs in calibration.codecs.items():
-        rows = [
-            [name, *astuple(cost.write), *astuple(cost.read)]
-            for name, cost in costs.items()
-            if name != "none"
-        ]
+        rows: list[list[doc.Value]] = []
+        for name, cost in costs.items():
+            rows += [[name, "write", *astuple(cost.write)], ["", "read", *astuple(cost.read)]]
+        columns = (doc.number(title, "", form) for title, form in _TERMS)
         title = stage.replace("_", " ").capitalize()
-        blocks += [doc.Heading(title), doc.Table(["Codec", *columns], rows)]
+        blocks += [doc.Heading(title), doc.Table(["Codec", "Pass", *columns], rows)]
     reading = doc.Paragraph(
-        "To each pass over the data, a codec adds a multiple of its library's own time, a cost per "
-        "byte and a cost per record. A negative cost is work that it spares the runtime. A codec "
-        "that is not listed could not be run here, and advice marks it as uncalibrated."
+        "A pass over the data takes a multiple of the library's own time, plus a cost for each "
+        "byte, each record and each stored byte. What a codec adds is its pass less that of none. "
+        "A codec that is not listed could not be run here, and advice marks it as uncalibrated."
     )
     return doc.Document(f"What codecs cost on {calibration.runtime}", [*blocks, reading])

@@ -1,5 +1,7 @@
 """Measuring a runtime's own costs, and the file that keeps them."""
 
+from importlib import import_module
+
 import msgspec
 
 from codecbench.config import SCHEMA_VERSION
@@ -8,11 +10,8 @@ from codecbench.progress import Progress, silent
 from codecbench.results.base import this_machine
 from codecbench.results.calibration import Calibration
 from codecbench.units import MB, format_size, parse_size
-from codecbench.workflows.calibrate_engine import calibrate_engine
-from codecbench.workflows.calibrate_hadoop import calibrate_hadoop
-from codecbench.workflows.calibrate_spark import calibrate_spark
 
-TARGETS = {"hadoop": calibrate_hadoop, "spark": calibrate_spark, "engine": calibrate_engine}
+TARGETS = ("hadoop", "spark", "engine")
 SMALLEST_SAMPLE, LARGEST_SAMPLE = MB // 10, 32 * MB
 
 
@@ -32,7 +31,10 @@ def calibrate(
             f"Calibration takes samples of {format_size(SMALLEST_SAMPLE)} to "
             f"{format_size(LARGEST_SAMPLE)}, and at least one round."
         )
-    return TARGETS[target](size, rounds, progress)
+    name = f"calibrate_{target}"
+    measure = getattr(import_module(f"codecbench.workflows.{name}"), name)
+    calibration: Calibration = measure(size, rounds, progress)
+    return calibration
 
 
 def to_toml(calibration: Calibration) -> str:

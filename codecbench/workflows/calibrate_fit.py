@@ -16,6 +16,7 @@ class Pass(NamedTuple):
     raw_bytes: int
     records: int
     seconds: float  # the runtime's CPU time, all told
+    stored_bytes: int = 0
 
 
 class JobSample(NamedTuple):
@@ -29,13 +30,18 @@ class JobSample(NamedTuple):
     seconds: float
 
 
-def fit_cost(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
-    """What the codec adds. Either side is fitted alone, where no term can be negative.
+def fit_pass(passes: Sequence[Pass]) -> Cost:
+    """No term can be negative. The cost of opening a file is fitted too, and left out."""
+    rows = [
+        (p.library_seconds, p.raw_bytes, p.records, p.stored_bytes, 1, p.seconds) for p in passes
+    ]
+    return Cost(*map(_round, _fit(rows)[:-1] * [1, 1e9, 1e9, 1e9]))
 
-    The difference can be: a fast codec spares the runtime a checksum and a write for each field.
-    """
-    factor, per_byte, per_record = _fit(with_codec) - _fit(without)
-    return Cost(_round(factor), _round(per_byte * 1e9), _round(per_record * 1e9))
+
+def fit_cost(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
+    """What the codec adds, for a runtime whose passes cannot be timed apart from its tasks."""
+    full, bare = (_fit([each[:4] for each in passes]) for passes in (with_codec, without))
+    return Cost(*map(_round, (full - bare) * [1, 1e9, 1e9]))
 
 
 def fit_job(samples: Sequence[JobSample]) -> JobCost:

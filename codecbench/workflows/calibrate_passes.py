@@ -1,7 +1,8 @@
 """The samples and jobs that MapReduce runtimes are calibrated on, and the rounds of timing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from codecbench.results.base import STAGES, Stage
 from codecbench.results.calibration import Calibration, CodecCost, JobCost
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.trace import trace_job
-from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
+from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_job, fit_pass
 
 # Two levels of a codec tell the library's share of the time from the runtime's.
 SPECS = (
@@ -36,6 +37,11 @@ WORKLOADS = (
     ("logs", JobSpec("clean")),
 )
 COPY = JobSpec("clean", delimiter="\0", min_fields=1)  # keeps every line
+# Much input and little else, which tells the cost of reading from that of writing.
+SCANS = (
+    ("csv", JobSpec("clean", min_fields=100)),
+    ("logs", JobSpec("group", combiner=True)),
+)
 JOB_SCALE = 8  # whole jobs read this many samples, so that starting them is not most of the time
 
 
@@ -66,10 +72,10 @@ def cluster_codecs() -> Iterator[Codec]:
 
 def samples(size: int) -> list[Sample]:
     """About `size` bytes each, unless a reducer leaves less."""
-    inputs = [_lines(kind, size) for kind in ("logs", "text", "csv", "jsonl")]
+    inputs = [_lines(kind, size) for kind in ("logs", "text", "csv", "jsonl", "random")]
     inputs.append(b"\n".join(_lines("text", size // 2).split()) + b"\n")
     found = [Sample("input", lines, lines.count(b"\n"), COPY, lines) for lines in inputs]
-    for kind, job in WORKLOADS:
+    for kind, job in (*WORKLOADS, ("random", JobSpec("sort"))):
         lines = _lines(kind, size)
         trace = trace_job(job, [[lines]], reducers=1)
         for task in trace.maps:
@@ -93,7 +99,8 @@ def measure(
     references = [reference_seconds()]
     costs = _codec_costs(codecs, time_pass, size, rounds, progress)
     references.append(reference_seconds())
-    job = _job_cost(run_job, scratch, size, rounds, progress)
+    plain = {stage: costs[stage]["none"] for stage in STAGES}
+    job = _job_cost(run_job, plain, scratch, size, rounds, progress)
     references.append(reference_seconds())
     return Calibration(runtime, round(median(references), 6), job, costs)
 
@@ -101,35 +108,34 @@ def measure(
 def _codec_costs(
     codecs: Sequence[Codec], time_pass: TimePass, size: int, rounds: int, progress: Progress
 ) -> dict[Stage, dict[str, CodecCost]]:
-    # A small untimed round first gets everything compiled.
-    for sample in samples(size // 8):
-        for codec in codecs:
-            progress("Warming up", 0, 1)
-            time_pass(sample, codec)
-    cases = [(sample, codec) for sample in samples(size) for codec in codecs]
+    # Two sizes tell what a file costs from what its bytes do.
+    small, large = samples(size // 8), samples(size)
+    for sample, codec in product(small, codecs):
+        progress("Warming up", 0, 1)
+        time_pass(sample, codec)
+    cases = list(product([*large, *small], codecs))
     times: list[list[tuple[float, ...]]] = [[] for _ in cases]
     for step in range(rounds * len(cases)):
         sample, codec = cases[step % len(cases)]
         progress(f"Timing {codec.spec}", step, rounds * len(cases))
         library = time_round_trip(codec, [sample.raw])
-        alone = (library.compress_seconds, library.decompress_seconds)
+        alone = (library.compress_seconds, library.decompress_seconds, library.stored_bytes)
         times[step % len(cases)].append((*time_pass(sample, codec), *alone))
 
     writes, reads = (defaultdict[tuple[Stage, str], list[Pass]](list) for _ in range(2))
     for (sample, codec), rows in zip(cases, times, strict=True):
-        write, read, compress, decompress = map(median, zip(*rows, strict=True))
+        # The least of each, since other work and a JVM that is still compiling only add.
+        write, read, compress, decompress, stored = map(min, zip(*rows, strict=True))
         for passes, library_seconds, seconds in (
             (writes, compress, write),
             (reads, decompress, read),
         ):
             library_seconds *= codec.name != "none"
-            entry = Pass(library_seconds, len(sample.raw), sample.records, seconds)
+            entry = Pass(library_seconds, len(sample.raw), sample.records, seconds, int(stored))
             passes[sample.stage, codec.name].append(entry)
     return {
         stage: {
-            codec.name: CodecCost(
-                *(fit_cost(way[stage, codec.name], way[stage, "none"]) for way in (writes, reads))
-            )
+            codec.name: CodecCost(*(fit_pass(way[stage, codec.name]) for way in (writes, reads)))
             for codec in codecs
         }
         for stage in STAGES
@@ -137,10 +143,15 @@ def _codec_costs(
 
 
 def _job_cost(
-    run_job: RunJob, scratch: Path, size: int, rounds: int, progress: Progress
+    run_job: RunJob,
+    plain: dict[Stage, CodecCost],
+    scratch: Path,
+    size: int,
+    rounds: int,
+    progress: Progress,
 ) -> JobCost:
     many_tasks = JobSpec("sort", settings={"mapreduce.job.reduces": "16"})
-    jobs = [(kind, job, size * JOB_SCALE) for kind, job in WORKLOADS]
+    jobs = [(kind, job, size * JOB_SCALE) for kind, job in (*WORKLOADS, *SCANS)]
     jobs += [("logs", JobSpec("sort"), size // 8), ("logs", many_tasks, size // 8)]
     found = []
     for number, (kind, job, length) in enumerate(jobs):
@@ -149,20 +160,35 @@ def _job_cost(
             source = Path(folder, "input")
             source.write_bytes(_lines(kind, length))
             runs = [run_job(job, source, Path(folder, str(run))) for run in range(rounds + 1)]
-            counters, parts = runs[0][1], list(Path(folder, "0").glob("part-*"))
-            found.append(
-                JobSample(
-                    input_bytes=source.stat().st_size,
-                    shuffle_bytes=counters.get("MAP_OUTPUT_MATERIALIZED_BYTES", 0),
-                    shuffle_records=0 if job.map_only else counters["MAP_OUTPUT_RECORDS"],
-                    output_bytes=sum(part.stat().st_size for part in parts),
-                    tasks=len(parts) + counters.get("SHUFFLED_MAPS", 0) // len(parts),
-                    seconds=median(seconds for seconds, _ in runs[1:]),
-                )
+            counters, parts = Counter(runs[0][1]), list(Path(folder, "0").glob("part-*"))
+            whole = JobSample(
+                input_bytes=source.stat().st_size,
+                shuffle_bytes=counters["MAP_OUTPUT_MATERIALIZED_BYTES"],
+                shuffle_records=0 if job.map_only else counters["MAP_OUTPUT_RECORDS"],
+                output_bytes=sum(part.stat().st_size for part in parts),
+                tasks=len(parts) + counters["SHUFFLED_MAPS"] // len(parts),
+                seconds=min(seconds for seconds, _ in runs),
             )
+        own = whole.seconds - _seconds_in_passes(whole, counters, plain)
+        found.append(whole._replace(seconds=max(own, whole.seconds / 10)))
     return fit_job(found)
 
 
+def _seconds_in_passes(
+    job: JobSample, counters: Counter[str], plain: dict[Stage, CodecCost]
+) -> float:
+    spilled, shuffled = counters["SPILLED_RECORDS"], counters["REDUCE_INPUT_RECORDS"]
+    spilled_bytes = job.shuffle_bytes * spilled / max(shuffled, 1)
+    written = counters["REDUCE_OUTPUT_RECORDS" if shuffled else "MAP_OUTPUT_RECORDS"]
+    passes = (
+        (plain["input"].read, job.input_bytes, counters["MAP_INPUT_RECORDS"]),
+        (plain["map_output"].write, spilled_bytes, spilled),
+        (plain["map_output"].read, spilled_bytes, spilled),
+        (plain["reduce_output"].write, job.output_bytes, written),
+    )
+    return sum(cost.overhead_ns(size, records, size) for cost, size, records in passes) / 1e9
+
+
 def _lines(kind: str, size: int) -> bytes:
-    data = generate(kind, size, SEED)
+    data = generate(kind, size, SEED).replace(b"\r", b" ")  # which would end a line too
     return data[: data.rindex(b"\n") + 1]
