@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from codecbench.pages.reports import write_report
     from codecbench.results.store import load_result
     from codecbench.workflows.bench import bench
+    from codecbench.workflows.check import check, update_baseline
     from codecbench.workflows.experiment import experiment
     from codecbench.workflows.files import cat, compress, decompress
     from codecbench.workflows.shuffle import shuffle
-    from codecbench.workflows.tune import tune
+    from codecbench.workflows.tune import readvise, tune
 
 __version__ = VERSION
 __all__ = [
     "CodecbenchError",
     "bench",
     "cat",
+    "check",
     "codec_for",
     "compress",
     "decompress",
@@ -29,8 +31,10 @@ __all__ = [
     "get_codec",
     "load_result",
     "open",
+    "readvise",
     "shuffle",
     "tune",
+    "update_baseline",
     "write_report",
 ]
 
@@ -38,6 +42,7 @@ __all__ = [
 _HOMES = {
     "bench": "workflows.bench",
     "cat": "workflows.files",
+    "check": "workflows.check",
     "codec_for": "codecs",
     "compress": "workflows.files",
     "decompress": "workflows.files",
@@ -45,8 +50,10 @@ _HOMES = {
     "get_codec": "codecs",
     "load_result": "results.store",
     "open": "formats.files",
+    "readvise": "workflows.tune",
     "shuffle": "workflows.shuffle",
     "tune": "workflows.tune",
+    "update_baseline": "workflows.check",
     "write_report": "pages.reports",
 }
 

@@ -1,38 +1,49 @@
 """The advice beside the job as it runs today, and beside real runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import median
+from typing import NamedTuple
 
-from codecbench.pages.tune_words import TITLES, difference, stages_with_data
+from codecbench.pages.tune_words import answers, difference
 from codecbench.render import document as doc
 from codecbench.render.cells import counted
-from codecbench.results.base import STAGES
-from codecbench.results.tune import Check, Rewrite, TuneResult
+from codecbench.results.tune import Change, Check, Rewrite, TuneResult
 from codecbench.units import format_dollars, format_duration, format_size
 
 
 def against_current(result: TuneResult) -> Iterator[doc.Block]:
     rows: list[list[doc.Value]] = []
-    for stage, advice in stages_with_data(result):
-        if change := advice.change:
-            figures = [
-                difference(change.stored_bytes, format_size),
-                difference(change.seconds, format_duration),
-                difference(change.dollars_a_month, format_dollars),
-            ]
-            rows.append([TITLES[stage], advice.current, advice.recommended, *figures])
-        elif advice.current == advice.recommended:
+    for answer in answers(result):
+        advice = answer.advice
+        if answer.is_kept:
             keep = doc.Cell("keep what you have", "good")
-            rows.append([TITLES[stage], advice.current, keep, None, None, None])
+            rows.append([answer.title, advice.current, keep, None, None, None])
+        elif advice.change or result.measurements.history:
+            now = advice.current or doc.Cell("not known", "muted")
+            figures = _differences([advice.change]) if advice.change else [None] * 3
+            rows.append([answer.title, now, advice.recommended, *figures])
+    changes = [each.advice.change for each in answers(result) if each.advice.change]
+    total = [["Together", "", "", *_differences(changes)]] if changes[1:] else []
     yield doc.Heading("Against today")
     if rows:
-        numbers = map(doc.number, ("Size", "Time a run", "Cost a month"))
         yield doc.Table(
-            ["Stage", "Now", "Recommended", *numbers], rows, "The changes are modelled."
+            ["Stage", "Now", "Recommended", *map(doc.number, ("Size", "Time", "Cost a month"))],
+            [*rows, *total],
+            "Modelled. Size and time are for one run's data, written once and read as often as "
+            "the profile says.",
+            highlight=[len(rows)] * len(total),
         )
     if rewrite := result.stages["input"].rewrite:
         yield doc.Paragraph(_payback(rewrite), lead="Rewriting the input")
     yield doc.Paragraph(result.outlook.evidence, lead=f"The job is {result.outlook.bound}-bound.")
+
+
+def _differences(changes: list[Change]) -> list[doc.Value]:
+    return [
+        difference(sum(change.stored_bytes for change in changes), format_size),
+        difference(sum(change.seconds for change in changes), format_duration),
+        difference(sum(change.dollars_a_month for change in changes), format_dollars),
+    ]
 
 
 def _payback(rewrite: Rewrite) -> str:
@@ -44,40 +55,69 @@ def _payback(rewrite: Rewrite) -> str:
     return f"{cost}, and pays for itself in {wait}."
 
 
-def verification(result: TuneResult) -> Iterator[doc.Block]:
+class _Figure(NamedTuple):
+    name: str
+    codec: str
+    predicted: float
+    measured: float
+    spell: Callable[[float], str]
+
+    @property
+    def error(self) -> float:
+        return self.predicted / self.measured - 1
+
+    def cells(self) -> list[doc.Value]:
+        figures = map(self.spell, (self.predicted, self.measured))
+        return [self.name, self.codec, *figures, f"{self.error:+z.1%}"]
+
+
+def verdict(result: TuneResult) -> Iterator[doc.Block]:
+    """The worst errors of a verification, and what it left out."""
     if not (verified := result.verification):
         return
+    sentences = list(verified.notes)
     checks = verified.checks
+    worst = {
+        "sizes": [abs(size.error) for check in checks for size in _sizes(result, check)],
+        "CPU time": [abs(cpu.error) for check in checks for cpu in _cpu(check)],
+    }
+    if errors := [f"{max(each):.1%} for {what}" for what, each in worst.items() if each]:
+        runtime = checks[0].trial.runtime
+        sentences.insert(0, f"on {runtime}, the largest error was {' and '.join(errors)}.")
+    lead = "Measured:" if errors else ""
+    yield doc.Note(" ".join(sentences), "warn" if verified.notes else "plain", lead)
+
+
+def verification(result: TuneResult) -> Iterator[doc.Block]:
+    if not (result.verification and (checks := result.verification.checks)):
+        return
+    trial = checks[0].trial
     yield doc.Heading("Predicted and measured")
-    if checks:
-        yield doc.Paragraph(
-            f"Each plan ran on {checks[0].trial.runtime}, on {format_size(verified.sample_bytes)} "
-            "of the data, with the settings that this report gives for it."
-        )
-        numbers = map(doc.number, ("Predicted", "Measured", "Error"))
-        rows: list[list[doc.Value]] = []
-        for check in checks:
-            rows += [[check.role if n == 0 else "", *row] for n, row in enumerate(_figures(check))]
-        runs = counted(len(checks[0].trial.wall_seconds), "run")
-        yield doc.Table(
-            ["Plan", "Figure", "Codec", *numbers], rows, f"Times are medians of {runs}."
-        )
-    if verified.notes:
-        yield doc.Bullets(verified.notes)
+    yield doc.Paragraph(
+        f"Each plan ran on {trial.runtime}, on {format_size(result.verification.sample_bytes)} of "
+        "the data, with the settings that this report gives for it. That tests the sizes and the "
+        "CPU time that the advice rests on. Wall time on a sample says little of a cluster."
+    )
+    rows: list[list[doc.Value]] = []
+    for check in checks:
+        wall = format_duration(median(check.trial.wall_seconds))
+        figures = [figure.cells() for figure in (*_sizes(result, check), *_cpu(check))]
+        figures.append(["Wall time", "", None, wall, None])
+        rows += [[check.role if n == 0 else "", *row] for n, row in enumerate(figures)]
+    yield doc.Table(
+        ["Plan", "Figure", "Codec", *map(doc.number, ("Predicted", "Measured", "Error"))],
+        rows,
+        f"Times are medians of {counted(len(trial.wall_seconds), 'run')}.",
+    )
 
 
-def _figures(check: Check) -> Iterator[list[doc.Value]]:
-    trial = check.trial
-    for stage in STAGES:
-        predicted, measured = check.predicted_bytes.get(stage), trial.stored_bytes.get(stage)
+def _sizes(result: TuneResult, check: Check) -> Iterator[_Figure]:
+    for stage, title, _ in answers(result):
+        predicted, measured = check.predicted_bytes.get(stage), check.trial.stored_bytes.get(stage)
         if predicted is not None and measured:
-            sizes = map(format_size, (predicted, measured))
-            yield [TITLES[stage], check.plan[stage], *sizes, _error(predicted, measured)]
-    cpu = median(trial.cpu_seconds)
-    times = map(format_duration, (check.predicted_cpu_seconds, cpu))
-    yield ["CPU time", "", *times, _error(check.predicted_cpu_seconds, cpu)]
-    yield ["Wall time", "", None, format_duration(median(trial.wall_seconds)), None]
+            yield _Figure(title, check.plan[stage], predicted, measured, format_size)
 
 
-def _error(predicted: float, measured: float) -> str | None:
-    return f"{predicted / measured - 1:+z.1%}" if measured else None
+def _cpu(check: Check) -> Iterator[_Figure]:
+    if measured := median(check.trial.cpu_seconds):
+        yield _Figure("CPU time", "", check.predicted_cpu_seconds, measured, format_duration)

@@ -1,27 +1,57 @@
 """How the parts of the tune report spell stages, codecs and figures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from codecbench.render.document import Cell
 from codecbench.results.base import STAGES, Stage
 from codecbench.results.tune import Candidate, Change, Interval, Objective, StageAdvice, TuneResult
 from codecbench.units import format_dollars, format_duration, format_size
 
-TITLES: dict[Stage, str] = {
-    "input": "Input",
-    "map_output": "Map output",
-    "reduce_output": "Reduce output",
-}
-GOALS: dict[Objective, str] = {"cost": "lowest cost", "time": "least time", "size": "smallest size"}
+UNCALIBRATED = (
+    "could not be run during calibration, so the runtime's overhead is an estimate. To measure "
+    "it, run codecbench calibrate where the codec is installed."
+)
 
 
-def stages_with_data(result: TuneResult) -> Iterator[tuple[Stage, StageAdvice]]:
-    """A map-only job, for one, has no map output to chart."""
-    return ((stage, result.stages[stage]) for stage in STAGES if result.stages[stage].raw_bytes)
+class Answer(NamedTuple):
+    """The advice for one stage, under the name that the job's owner has for that stage."""
+
+    stage: Stage
+    title: str
+    advice: StageAdvice
+
+    @property
+    def best(self) -> Candidate:
+        return self.advice.candidate(self.advice.recommended)
+
+    @property
+    def is_kept(self) -> bool:
+        return self.advice.current == self.advice.recommended
+
+
+def all_answers(result: TuneResult) -> list[Answer]:
+    titles = ["Input", "Map output", "Reduce output"]
+    if result.measurements.target == "spark":
+        titles = ["Input", "Shuffle", "Output"]
+    elif not result.measurements.job.reducers:
+        titles = ["Input", "Shuffle", "Job output"]
+    return [Answer(s, title, result.stages[s]) for s, title in zip(STAGES, titles, strict=True)]
+
+
+def answers(result: TuneResult) -> list[Answer]:
+    """Those for the stages that have data. A map-only job, for one, has no shuffle."""
+    return [answer for answer in all_answers(result) if answer.advice.raw_bytes]
 
 
 def codec_name(codec: str) -> str:
     return "no compression" if codec == "none" else codec
+
+
+def listed(words: Iterable[str]) -> str:
+    """`a`, `a and b` or `a, b and c`."""
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def score(candidate: Candidate, objective: Objective) -> tuple[float, str]:
@@ -33,7 +63,9 @@ def score(candidate: Candidate, objective: Objective) -> tuple[float, str]:
     return candidate.stored_bytes, format_size(candidate.stored_bytes)
 
 
-def saving(change: Change, objective: Objective) -> Cell:
+def saving(change: Change | None, objective: Objective) -> Cell | None:
+    if not change:
+        return None
     amount = {
         "cost": f"{format_dollars(change.dollars_a_month)} a month",
         "time": format_duration(change.seconds),
@@ -44,7 +76,7 @@ def saving(change: Change, objective: Objective) -> Cell:
 
 def percent(share: float) -> str:
     """Neither a small share nor a large one is rounded to all or nothing."""
-    return f"{share:.0%}" if 0.02 <= abs(share) <= 0.99 else f"{min(share, 0.999):.1%}"
+    return f"{share:.0%}" if 0.02 <= abs(share) <= 0.99 else f"{min(share, 0.999):z.1%}"
 
 
 def difference(saved: float, spell: Callable[[float], str]) -> Cell:

@@ -44,7 +44,8 @@ def _block(block: doc.Block) -> str:
         case doc.Code():
             code = visible(block.text.rstrip("\n"), keep="\n\t")
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-            return _join([_line(block.title), f"{fence}{block.language}\n{code}\n{fence}"])
+            title = block.title and f"{_line(block.title)}:"
+            return _join([title, f"{fence}{block.language}\n{code}\n{fence}"])
         case doc.Tabs():
             return _join(map(_block, block.codes))
         case doc.Table():

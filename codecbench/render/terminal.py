@@ -37,7 +37,8 @@ class _Screen:
                 return self.pairs(block.pairs)
             case doc.Code():
                 code = visible(block.text.rstrip("\n"), keep="\n\t")
-                return f"{self.wrap(block.title, 'muted')}\n{code}" if block.title else code
+                title = self.wrap(f"{block.title}:", "muted")
+                return f"{title}\n{code}" if block.title else code
             case doc.Tabs():
                 return "\n\n".join(map(self.block, block.codes))
             case doc.Table():
