@@ -3,7 +3,7 @@
     python -m benchmarks.false_alarms FOLDER [--runs 100] [--seconds N]
 
 Every run is a whole command, beside a bursty neighbour. Outcomes are kept in FOLDER, so the study
-can be stopped (or limited by --seconds) and taken up again. A full run ends with the tables.
+can be stopped (or limited by --seconds) and taken up again. When no run is left, it prints tables.
 """
 
 import argparse
@@ -23,13 +23,13 @@ from benchmarks.environments import make_environment
 from benchmarks.harness import table
 from codecbench.benchmarking.gate import judge
 from codecbench.benchmarking.pytest_json import read_bench_result
+from codecbench.datasets.generators import generate
 
 SUITE = """
-budget = "{budget}s"
+budget = "30s"  # a cap: a check stops when it is sure, or has all of its rounds
 
 [[datasets]]
-generate = "logs"
-size = "250KiB"
+paths = ["logs"]
 
 [[cases]]
 codecs = ["padded", "zstd:3", "lz4"]
@@ -37,9 +37,13 @@ codecs = ["padded", "zstd:3", "lz4"]
 TEST = """
 from codecbench.pytest_suite import suite_benchmarks
 
-test_codecs = suite_benchmarks("stored.toml")
+test_codecs = suite_benchmarks("suite.toml")
 """
-PAIRED_BUDGET, STORED_BUDGET = 3, 0.7  # a paired check stops as soon as it is sure
+CONFTEST = """
+import pytest_benchmark.plugin
+
+pytest_benchmark.plugin.get_cpu_info = dict  # saves a second a run, before anything is timed
+"""
 VERDICTS = {0: "pass", 1: "regressed", 3: "inconclusive"}
 CHANGES = ("same", "slower")
 
@@ -61,10 +65,12 @@ class Study:
             name: make_environment(folder / name, extra=0.1 * (name == "slower"))
             for name in ("baseline", *CHANGES)
         }
-        (folder / "paired.toml").write_text(SUITE.format(budget=PAIRED_BUDGET))
-        (folder / "stored.toml").write_text(SUITE.format(budget=STORED_BUDGET))
+        (folder / "suite.toml").write_text(SUITE)
         (folder / "test_codecs.py").write_text(TEST)
+        (folder / "conftest.py").write_text(CONFTEST)
+        (folder / "logs").write_bytes(generate("logs", 250 * 1024))
         (folder / "pytest.ini").write_text("[pytest]\n")
+        (folder / "runs").mkdir(exist_ok=True)
 
     def path(self, gate, change, run):
         return self.folder / "runs" / f"{gate}-{change}-{run}.json"
@@ -81,20 +87,20 @@ class Study:
 
     def paired(self, change, run):
         against = self.python["baseline"]
-        verdict, result = self.check(change, "--against", against, "--suite", "paired.toml")
+        verdict, result = self.check(change, "--against", against, "--suite", "suite.toml")
         return verdict, result["findings"]
 
     def stored(self, change, run):
         """The baseline is the previous unchanged run, so there are as many baselines as runs."""
         if not run:
-            return self.check(change, "--baseline", "0.json", "--update", "--suite", "stored.toml")
+            return self.check(change, "--baseline", "0.json", "--update", "--suite", "suite.toml")
         verdict, result = self.check(change, "--baseline", self.path("stored", "same", run - 1))
         return verdict, result["current"]
 
     def pytest(self, change, run):
         output = self.folder / "pytest.json"
         arguments = ["-p", "pytest_benchmark.plugin", "test_codecs.py", "--benchmark-json", output]
-        arguments += ["--benchmark-max-time", STORED_BUDGET / 6]
+        arguments += ["--benchmark-max-time=0.1", "--benchmark-min-rounds=30"]
         if run:
             arguments += [f"--benchmark-compare={self.path('pytest', 'same', run - 1)}"]
             arguments += ["--benchmark-compare-fail=median:5%"]
@@ -109,12 +115,15 @@ class Study:
         log = self.folder / "outcomes.jsonl"
         return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
-    def advance(self, gates, runs, deadline):
+    def remaining(self, gates, runs):
+        """The gates take turns, so that all of them meet the same noise."""
         finished = {(o["gate"], o["change"], o["run"]) for o in self.outcomes()}
         steps = [(gate, "same", 0) for gate in gates if gate != "paired"]  # the first baselines
         steps += [(g, c, run) for run in range(1, runs + 1) for g in gates for c in CHANGES]
-        (self.folder / "runs").mkdir(exist_ok=True)
-        for gate, change, run in (step for step in steps if step not in finished):
+        return [step for step in steps if step not in finished]
+
+    def advance(self, steps, deadline):
+        for gate, change, run in steps:
             if (start := time.monotonic()) > deadline:
                 return
             verdict, result = getattr(self, gate)(change, run)
@@ -193,14 +202,15 @@ def main():
     parser.add_argument("--gates", nargs="+", default=["paired", "stored", "pytest"])
     options = parser.parse_args()
     study = Study(options.folder.absolute())
+    steps = study.remaining(options.gates, options.runs)
     noise = multiprocessing.Process(target=neighbour, daemon=True)
     noise.start()
     try:
-        study.advance(options.gates, options.runs, time.monotonic() + options.seconds)
+        study.advance(steps, time.monotonic() + options.seconds)
     finally:
         noise.kill()
-    if options.seconds == float("inf"):
-        study.report()
+    left = len(study.remaining(options.gates, options.runs))
+    print(f"{left} runs are left.") if left else study.report()
 
 
 if __name__ == "__main__":

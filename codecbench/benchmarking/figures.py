@@ -56,12 +56,13 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[bool]:
 
 
 def _phase(measurement: Measurement, phase: str) -> PhaseFigures:
-    walls = [max(seconds, 1e-12) for seconds in measurement.seconds(phase, "wall")]
-    wall, shortest, longest = median_estimate(walls, RISK, RISK)
-    cpu = median(measurement.seconds(phase, "cpu")) if measurement.rounds[0].cpu_seconds else None
-    size = measurement.facts.raw_bytes
+    times = walls = measurement.seconds(phase, "wall")
+    cpus = measurement.seconds(phase, "cpu") if measurement.rounds[0].cpu_seconds else []
+    if cpus and not measurement.case.parallel:
+        times = list(map(min, cpus, walls))  # waiting for a core is not the codec's doing
+    seconds, shortest, longest = median_estimate([max(t, 1e-12) for t in times], RISK, RISK)
+    wall, cpu, size = median(walls), median(cpus) if cpus else None, measurement.facts.raw_bytes
     if math.isinf(longest):
-        return PhaseFigures(wall, cpu, size / wall, None, None, True)
-    waited = cpu is not None and not measurement.case.parallel and wall > cpu * (1 + NOISY)
-    noisy = waited or max(longest - wall, wall - shortest) > wall * NOISY
-    return PhaseFigures(wall, cpu, size / wall, size / longest, size / shortest, noisy)
+        return PhaseFigures(wall, cpu, size / seconds, None, None, True)
+    noisy = max(longest - seconds, seconds - shortest, wall - seconds) > seconds * NOISY
+    return PhaseFigures(wall, cpu, size / seconds, size / longest, size / shortest, noisy)

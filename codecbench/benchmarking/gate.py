@@ -14,7 +14,7 @@ LIMITS: dict[Mode, float] = {"paired": 0.05, "stored": 0.10, "exact": 0}
 SIZE_LIMIT = 0.03
 FALSE_ALARM_RISK = 0.01  # of a whole check
 FALSE_PASS_RISK = 0.01  # of each comparison: a pass needs all of them, so it needs no correction
-LOOKS = 6  # how often paired mode may judge its samples so far
+LOOKS = (16, 16, 24, 32, 48, 64)  # the pairs that paired mode adds before each judgement
 
 ClockName = Literal["cpu", "wall"]
 
@@ -26,7 +26,7 @@ def judge(
     before = {measurement.case.name: measurement for measurement in baseline.cases}
     after = {measurement.case.name: measurement for measurement in current.cases}
     comparisons = sum(len(_measures(measurement)) for measurement in current.cases)
-    risk = FALSE_ALARM_RISK / max(1, comparisons) / (LOOKS if mode == "paired" else 1)
+    risk = FALSE_ALARM_RISK / max(1, comparisons) / (len(LOOKS) if mode == "paired" else 1)
     findings = []
     for name in after | before:
         old, new = before.get(name), after.get(name)
@@ -35,7 +35,8 @@ def judge(
             continue
         assert old and new
         if new.facts.stored_bytes:
-            findings.append(_size(new.case, old.facts, new.facts))
+            processors = baseline.machine.cpu, current.machine.cpu
+            findings.append(_size(new.case, old.facts, new.facts, processors))
         if mode == "exact":
             continue
         if mode == "stored" and (unlike := _unlike(baseline, current, new.case)):
@@ -85,13 +86,16 @@ def _obstacle(name: str, old: Measurement | None, new: Measurement | None) -> Fi
     return Finding(name, "case", "not comparable", reason)
 
 
-def _size(case: Case, old: Facts, new: Facts) -> Finding:
-    limit, reason = 0.0, ""
-    if old.library != new.library:
+def _size(case: Case, old: Facts, new: Facts, processors: tuple[str, str]) -> Finding:
+    before, after = old.library, new.library
+    if before == after and case.implementation == "fastest":
+        before, after = processors  # such libraries choose their code by the processor
+    limit, cause, reason = 0.0, "", ""
+    if before != after:
         limit = SIZE_LIMIT if case.size_limit is None else case.size_limit
-        reason = f" from {old.library} to {new.library}"
-    if old.stored_bytes != new.stored_bytes or reason:
-        reason = f"{old.stored_bytes:,} bytes became {new.stored_bytes:,}{reason}."
+        cause = f", as {before} became {after}"
+    if old.stored_bytes != new.stored_bytes:
+        reason = f"{old.stored_bytes:,} bytes became {new.stored_bytes:,}{cause}."
     change = (new.stored_bytes - old.stored_bytes) / max(1, old.stored_bytes)
     verdict: Verdict = "regressed" if change > limit else "pass"
     return Finding(case.name, "size", verdict, reason, change, limit=limit)

@@ -1,28 +1,45 @@
 """A suite's datasets, brought into memory."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from codecbench.benchmarking.subjects import Data
 from codecbench.benchmarking.suite import DatasetEntry
 from codecbench.datasets import sampling
 from codecbench.datasets.access import describe
-from codecbench.datasets.listing import DataFile, list_files
+from codecbench.datasets.lines import read_split
+from codecbench.datasets.listing import DataFile
+from codecbench.datasets.splits import Split
 from codecbench.errors import CodecbenchError
 from codecbench.results.bench import Dataset
-from codecbench.units import format_size
+from codecbench.units import MiB, format_size
 
 FEWEST_STRETCHES = 4
+LONGEST_STREAM = 32 * MiB  # far beyond any window, so a cut here costs next to nothing
 
 
-def load_dataset(entry: DatasetEntry) -> tuple[Dataset, Data]:
+def load_dataset(entry: DatasetEntry, files: list[DataFile]) -> tuple[Dataset, Data]:
+    """What the entry generates, or up to its size of the files that its paths lead to."""
     if entry.generate:
         from codecbench.datasets.generators import generate
 
         data = Data.of([generate(entry.generate, entry.size, entry.seed)])
         source = f"generated {entry.generate} with seed {entry.seed}"
     else:
-        data, source = _from_files(list_files(entry.paths), entry.size)
+        data, source = _from_files(files, entry.size)
     return Dataset(entry.name, source, sum(map(len, data.streams))), data
+
+
+def streams_of(split: Split) -> Iterator[bytes]:
+    """All of a split's content, in streams that fit in memory."""
+    stream = bytearray()
+    for buffer in read_split(split):
+        stream += buffer
+        if len(stream) >= LONGEST_STREAM:
+            yield bytes(stream)
+            stream.clear()
+    if stream:
+        yield bytes(stream)
 
 
 def _from_files(files: list[DataFile], size: int) -> tuple[Data, str]:

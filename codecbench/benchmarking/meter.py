@@ -11,8 +11,10 @@ from codecbench.benchmarking.timing import Clocks, time_calls, time_reference
 from codecbench.errors import CodecbenchError
 from codecbench.results.bench import Facts, Measurement, Round
 
+SAMPLE_SECONDS = 0.002  # of a phase: short, so that neighbouring samples meet the same machine
 WARM_UP_BELOW = 0.02  # seconds; a longer call hardly notices that the caches were cold
-MOST_CALLS = 100_000
+MOST_BATCHES = 8
+SHORTEST_CALL = 1e-7  # seconds, should a coarse clock read 0
 
 
 class Probe(Protocol):
@@ -21,8 +23,8 @@ class Probe(Protocol):
     def first_pass(self) -> Facts:
         """Run it once, for its sizes and memory."""
 
-    def sample(self, seconds: float) -> Round | str:
-        """Time each phase for about that long. A string says why the round trip failed."""
+    def sample(self) -> Round | str:
+        """Time each phase. A string says why the round trip failed."""
 
 
 class Meter:
@@ -38,28 +40,29 @@ class Meter:
     def first_pass(self) -> Facts:
         settle_allocator()
         try:
-            peak = peak_memory_of(lambda: self._time_phases(0))
+            peak = peak_memory_of(self._time_phases)
             raw, stored = self._subject.verify()
         except Exception as error:  # a plug-in may raise anything, and that is a finding
-            return replace(self._facts, failure=_describe(error))
+            return replace(self._facts, failure=describe_failure(error))
         return replace(self._facts, raw_bytes=raw, stored_bytes=stored, peak_memory_bytes=peak)
 
-    def sample(self, seconds: float) -> Round | str:
+    def sample(self) -> Round | str:
         try:
-            cpu, wall = self._time_phases(seconds)
+            cpu, wall = self._time_phases()
             self._subject.verify()
         except Exception as error:
-            return _describe(error)
+            return describe_failure(error)
         return Round(cpu, wall, time_reference(self._clocks) if self._reference else None)
 
-    def _time_phases(self, seconds: float) -> tuple[dict[str, float], dict[str, float]]:
+    def _time_phases(self) -> tuple[dict[str, float], dict[str, float]]:
+        """Each phase's quickest batch of calls: cold caches and interruptions only add time."""
         cpu, wall = {}, {}
         for phase, work in self._subject.phases.items():
-            call = self._call_seconds[phase]
-            if call < WARM_UP_BELOW:
-                work()
-            calls = max(1, round(seconds / max(call, seconds / MOST_CALLS))) if seconds else 1
-            cpu[phase], wall[phase] = time_calls(work, calls, self._clocks)
+            call = max(self._call_seconds[phase], SHORTEST_CALL)
+            calls = max(1, round(SAMPLE_SECONDS / call)) + (call < WARM_UP_BELOW)
+            batches = min(calls, MOST_BATCHES)
+            times = [time_calls(work, calls // batches, self._clocks) for _ in range(batches)]
+            cpu[phase], wall[phase] = map(min, zip(*times, strict=True))
             # Waiting for a core stretches only the wall time, and threads only the CPU time.
             self._call_seconds[phase] = min(cpu[phase], wall[phase])
         return cpu, wall
@@ -74,5 +77,5 @@ def record(measurement: Measurement, sample: Round | str) -> None:
         measurement.rounds.clear()
 
 
-def _describe(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     return str(error) if isinstance(error, CodecbenchError) else f"{type(error).__name__}: {error}"

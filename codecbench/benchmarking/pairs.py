@@ -7,13 +7,10 @@ from contextlib import AbstractContextManager
 
 from codecbench.benchmarking.gate import LOOKS, judge
 from codecbench.benchmarking.meter import Probe, record
-from codecbench.benchmarking.rounds import sample_seconds
 from codecbench.benchmarking.timing import Clock
 from codecbench.progress import Progress
 from codecbench.results.bench import BenchResult, Case, Measurement
 from codecbench.results.check import CheckResult, Finding
-
-PAIRS_A_LOOK = 16
 
 Pair = tuple[Probe, Probe]
 Processes = Callable[[], AbstractContextManager[Callable[[Case], Pair]]]
@@ -34,10 +31,9 @@ def measure_in_pairs(
     After each look, only the cases still in doubt go on, and in new processes: where a process
     happens to lie in memory can slow all of its samples alike, which no pairing cancels.
     """
-    seconds = sample_seconds(budget, LOOKS * PAIRS_A_LOOK * 2 * len(cases))
     measured: dict[str, list[Measurement]] = {}
     spent = 0.0
-    for look in range(1, LOOKS + 1):
+    for look, pairs in enumerate(LOOKS, 1):
         with ThreadPoolExecutor(2) as both, processes() as probes_for:
             running = []
             for done, case in enumerate(cases):
@@ -49,15 +45,15 @@ def measure_in_pairs(
                     if side.facts.failure:
                         record(kept, side.facts.failure)
                 running.append(list(zip(probes, measured[case.name], strict=True)))
-            for done in range(PAIRS_A_LOOK):
-                if spent >= budget:
+            for done in range(pairs):
+                if spent >= (budget / 2 if look == 1 else budget):  # leave time to confirm
                     break
-                progress(f"Timing pairs, look {look}", done, PAIRS_A_LOOK)
+                progress(f"Timing pairs, look {look}", done, pairs)
                 start = clock()
                 for pair in random.sample(running, len(running)):
                     if not any(measurement.facts.failure for _, measurement in pair):
                         for probe, measurement in random.sample(pair, 2):
-                            record(measurement, probe.sample(seconds))
+                            record(measurement, probe.sample())
                 spent += clock() - start
         for index, result in enumerate(results):
             result.cases, result.complete = [sides[index] for sides in measured.values()], True

@@ -71,8 +71,8 @@ def read_bench_result(path: StrPath) -> BenchResult:
     result = load_result(path)
     if not isinstance(result, BenchResult):
         raise CodecbenchError(
-            f"{path} is the result of {result.__struct_config__.tag}. Name one of bench, check --update "
-            "or pytest-benchmark."
+            f"{path} is the result of {result.__struct_config__.tag}. "
+            "Name one of bench, check --update or pytest-benchmark."
         )
     return result
 

@@ -10,12 +10,6 @@ from codecbench.results.bench import Case, Measurement
 
 FEWEST_ROUNDS = 6  # that give a median a 95% interval
 MOST_ROUNDS = 30
-SHORTEST_SAMPLE, LONGEST_SAMPLE = 0.001, 0.025  # seconds
-
-
-def sample_seconds(budget: float, samples: int) -> float:
-    """How long to time a phase, if so many samples of two phases are to fit the budget."""
-    return min(max(budget / samples / 3, SHORTEST_SAMPLE), LONGEST_SAMPLE)  # a third for warming
 
 
 def measure_in_rounds(
@@ -30,14 +24,13 @@ def measure_in_rounds(
     Each round takes the cases in a new order, so that a slow spell of the machine touches a
     sample or two of every case and not all the samples of one.
     """
-    seconds = sample_seconds(budget, MOST_ROUNDS * len(cases))
     probes: list[tuple[Probe, Measurement]] = []
     spent = [0.0] * len(cases)
 
     def take_sample(index: int) -> Measurement:
         probe, measurement = probes[index]
         start = clock()
-        record(measurement, probe.sample(seconds))
+        record(measurement, probe.sample())
         spent[index] += clock() - start
         return measurement
 

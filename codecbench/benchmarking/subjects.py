@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
+from weakref import WeakValueDictionary
 
 from codecbench.benchmarking.timing import Coder, require_round_trip
 from codecbench.codecs import Codec, get_codec
@@ -21,6 +22,7 @@ class Data(NamedTuple):
     def of(cls, streams: list[bytes], parquet: bool = False) -> "Data":
         digest = hashlib.sha256()
         for stream in streams:
+            digest.update(len(stream).to_bytes(8))  # where the streams are cut decides sizes too
             digest.update(stream)
         return cls(streams, digest.hexdigest(), parquet)
 
@@ -42,17 +44,17 @@ class RoundTrip:
     """A codec compressing a dataset and decompressing it again."""
 
     def __init__(self, case: Case, data: Data) -> None:
-        self._coder: Coder
+        self.coder: Coder
         if data.parquet:
             from codecbench.formats.parquet_codecs import page_coder
 
-            self._coder, self.splitting = page_coder(case.codec), "itself"
+            self.coder, self.splitting = page_coder(case.codec), "itself"
         else:
             codec = get_codec(case.codec, case.implementation)
-            self._coder = _Threaded(codec, case.threads) if case.threads > 1 else codec
+            self.coder = _Threaded(codec, case.threads) if case.threads > 1 else codec
             self.splitting = codec.splitting
-        self.library = self._coder.library
-        self._streams = _blocks(data, case.block_bytes) if case.block_bytes else data.streams
+        self.library = self.coder.library
+        self.streams = _blocks(data, case.block_bytes) if case.block_bytes else data.streams
         self._packed: list[bytes] = []
         self._unpacked: list[bytes] = []
 
@@ -62,17 +64,17 @@ class RoundTrip:
 
     def _compress(self) -> None:
         self._packed.clear()  # first, so that the memory is reused as in a bare loop
-        self._packed.extend(map(self._coder.compress, self._streams))
+        self._packed.extend(map(self.coder.compress, self.streams))
 
     def _decompress(self) -> None:
         self._unpacked.clear()
-        self._unpacked.extend(map(self._coder.decompress, self._packed))
+        self._unpacked.extend(map(self.coder.decompress, self._packed))
 
     def verify(self) -> tuple[int, int]:
         packed, unpacked = self._packed, self._unpacked
         self._packed, self._unpacked = [], []
-        require_round_trip(self._coder, self._streams, unpacked)
-        return sum(map(len, self._streams)), sum(map(len, packed))
+        require_round_trip(self.coder, self.streams, unpacked)
+        return sum(map(len, self.streams)), sum(map(len, packed))
 
 
 class _Threaded:
@@ -94,4 +96,13 @@ class _Threaded:
 
 
 def _blocks(data: Data, size: int) -> list[bytes]:
-    return [s[at : at + size] for s in data.streams for at in range(0, len(s), size)]
+    """Cut once for all the cases that are alive, or memory would grow with their number."""
+    blocks = _Blocks(s[at : at + size] for s in data.streams for at in range(0, len(s), size))
+    return _cut.setdefault((data.sha256, size), blocks)
+
+
+class _Blocks(list[bytes]):
+    """A list that can be weakly referred to."""
+
+
+_cut: WeakValueDictionary[tuple[str, int], _Blocks] = WeakValueDictionary()

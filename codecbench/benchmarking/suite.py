@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -31,7 +31,7 @@ _PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*")
 
 Name = TypeVar("Name", bound=str)
 Percent = str | float
-Strings = Annotated[list[str], Meta(min_length=1)]
+Strings = Annotated[list[str], Meta(min_length=1, max_length=MOST_CASES)]
 Threads = Annotated[int, Meta(ge=1, le=1024)]
 
 
@@ -106,12 +106,13 @@ def load_suite(selection: Selection) -> Suite:
 
     cases: dict[str, Case] = {}
     notes: list[str] = []
+    listed = count(1)
     for where, group in groups.items():
         for case in _expand(group, where, [entry.name for entry in datasets], file, notes):
             if cases.get(case.name, case).job != case.job:
                 raise CodecbenchError(f"{where}: {case.name} is another job already. Set its name.")
             cases[case.name] = case  # a later table may give a case another limit
-            if len(cases) > MOST_CASES:
+            if next(listed) > MOST_CASES:
                 raise CodecbenchError(f"{path} has over {MOST_CASES:,} cases. Split it up.")
     if not cases:
         raise CodecbenchError(f'{path} has no cases. Add [[cases]] with codecs = ["zstd:3"].')
@@ -214,7 +215,7 @@ def _expand(
         chosen = [_choose(n, IMPLEMENTATIONS, "implementation") for n in axes.implementations or ()]
     coders: list[tuple[str, Implementation]] = []
     with blame(key("codecs")):
-        specs = [spec for levels in group.codecs for spec in expand_levels(levels)]
+        specs = dict.fromkeys(spec for levels in group.codecs for spec in expand_levels(levels))
         for spec, implementation in product(specs, chosen or IMPLEMENTATIONS[:1]):
             try:
                 coders.append((get_codec(spec, implementation).spec, implementation))

@@ -69,8 +69,7 @@ def time_reference(clocks: Clocks) -> float:
     def work() -> None:
         zlib.decompress(zlib.compress(text, 6))
 
-    work()
-    return time_calls(work, 1, clocks)[0]
+    return min(time_calls(work, 1, clocks)[0] for _ in range(2))
 
 
 def reference_seconds(clock: Clock = time.thread_time) -> float:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 )
 @click.option("--size", type=SIZE, help="The most to take of each dataset.  [for a PATH: 4MiB]")
 @click.option("--budget", type=DURATION, help="Time to spend on timing.  [default: the suite's]")
+@click.option("--whole", is_flag=True, help="Then measure every byte, however long that takes.")
 @spark_option
 @out_option
 @force_option
@@ -40,6 +41,7 @@ def command(
     codecs: tuple[str, ...],
     size: int | None,
     budget: float | None,
+    whole: bool,
     mapper: Mapper | None,
     out: Path | None,
     force: bool,
@@ -73,6 +75,7 @@ def command(
                     codecs=codecs,
                     size=size,
                     budget=budget,
+                    whole=whole,
                     progress=progress,
                     on_update=keep,
                     mapper=mapper,

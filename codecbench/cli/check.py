@@ -69,56 +69,41 @@ def command(
     A slowdown fails only if it is both statistically significant and over the limit.
     Exits 0 for a pass, 1 for a regression, and 3 if inconclusive or not comparable.
     """
-    if bool(against) == bool(baseline):
-        raise click.UsageError("Give either --against PYTHON or --baseline RESULT.")
-    _refuse("--against", against, current=current, update=update)
-    _refuse("--current", current, update=update, suite=suite, budget=budget)
-    _refuse("--update", update, limit=limits, out=out)
-    _refuse("--exact", exact, limit=limits, budget=budget)
-
     from codecbench.cli.console import print_json, progress_bar
     from codecbench.pages.publish import report_folder
-    from codecbench.workflows import check
+    from codecbench.workflows.check import check, refuse_with, update_baseline
 
-    if update and baseline:
+    if update:
+        refuse_with("update", update, against=against, current=current, limit=limits, out=out)
+        if not baseline:
+            raise click.UsageError("--update needs --baseline FILE.")
         with progress_bar() as progress:
-            new = check.update_baseline(
-                baseline, suite, exact=exact, budget=budget, progress=progress
+            new = update_baseline(
+                baseline, suite=suite, exact=exact, budget=budget, progress=progress
             )
         print_json(new) if as_json else click.echo(f"Wrote {baseline}: {len(new.cases)} cases.")
         return
 
-    by_case = _parse_limits(limits)
     with report_folder(out, force=force, also=(JUNIT,)) if out else nullcontext() as folder:
-        if baseline and current:
-            result = check.check_results(baseline, current, exact=exact, limits=by_case)
-        else:
-            run = check.check_against if against else check.check_baseline
-            with progress_bar() as progress:
-                result = run(
-                    against or baseline or "",
-                    suite,
-                    exact=exact,
-                    limits=by_case,
-                    budget=budget,
-                    progress=progress,
-                )
+        with progress_bar() as progress:
+            result = check(
+                baseline,
+                against=against,
+                current=current,
+                suite=suite,
+                exact=exact,
+                limits=_by_pattern(limits),
+                budget=budget,
+                progress=progress,
+            )
         _report(result, folder, as_json)
     click.get_current_context().exit(STATUS[result.verdict])
 
 
-def _refuse(option: str, given: object, **others: object) -> None:
-    for name, value in others.items():
-        if given and value:
-            raise click.UsageError(f"--{name} has no meaning with {option}. Leave one out.")
-
-
-def _parse_limits(limits: tuple[str, ...]) -> dict[str, float]:
+def _by_pattern(limits: tuple[str, ...]) -> dict[str, str]:
     """The limit for all cases goes first, so that one for some cases wins over it."""
-    from codecbench.benchmarking.suite import parse_percent
-
     parts = sorted((limit.rpartition("=") for limit in limits), key=lambda part: bool(part[0]))
-    return {pattern.strip() or "*": parse_percent(percent) for pattern, _, percent in parts}
+    return {pattern.strip() or "*": percent for pattern, _, percent in parts}
 
 
 def _report(result: "CheckResult", folder: Path | None, as_json: bool) -> None:

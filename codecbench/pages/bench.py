@@ -4,6 +4,8 @@ import csv
 import io
 from collections.abc import Iterator
 
+from msgspec.structs import asdict, astuple
+
 from codecbench.benchmarking.figures import NOISY, Figures, PhaseFigures, figures, pareto_front
 from codecbench.pages.publish import provenance
 from codecbench.render import document as doc
@@ -14,9 +16,9 @@ CSV = "result.csv"
 PHASES = ("compress", "decompress")
 SPLITTING = {"itself": "yes", "index": "with index", "no": "no"}
 METHOD = (
-    "Speeds are uncompressed bytes a second of wall time: the median of the rounds, and how far "
-    "its 95% interval reaches. CPU time is for one round trip. Memory is the peak above the "
-    "input, output included."
+    "Speeds are uncompressed bytes a second: the median of the rounds, and how far its 95% "
+    "interval reaches. On one thread, time spent waiting for a core is left out. CPU time is for "
+    "one round trip. Memory is the peak above the input, output included."
 )
 
 
@@ -91,6 +93,7 @@ def _sections(result: BenchResult, full: bool) -> Iterator[doc.Block]:
                 yield _cards(timed)
                 yield doc.Charts([_scatter(dataset, timed, phase) for phase in PHASES])
             yield _codec_table(codecs)
+            yield from _whole(codecs)
         if shuffles := [row for row in rows if row.measurement.case.job]:
             yield _shuffle_table(shuffles)
 
@@ -156,6 +159,24 @@ def _codec_table(rows: list[Figures]) -> doc.Table:
             ]
         )
     return doc.Table(columns, cells)
+
+
+def _whole(rows: list[Figures]) -> Iterator[doc.Block]:
+    passes = {m.case.label: m.whole for m, _, _ in rows if m.whole}
+    if not passes:
+        return
+    size = format_size(next(iter(passes.values())).raw_bytes)
+    yield doc.Paragraph(f"All {size} of the content, in one pass, on CPU time.", tone="muted")
+    columns: list[str | doc.Column] = [
+        "Codec",
+        doc.number("Bytes"),
+        doc.number("Ratio", format=".2f"),
+        *(doc.number(phase.title(), "MB/s", ",.0f") for phase in PHASES),
+    ]
+    cells: list[list[doc.Value]] = []
+    for label, (raw, stored, *seconds) in zip(passes, map(astuple, passes.values()), strict=True):
+        cells.append([label, stored, raw / stored, *(raw / s / MB if s else None for s in seconds)])
+    yield doc.Table(columns, cells)
 
 
 def _shuffle_table(rows: list[Figures]) -> doc.Table:
@@ -225,6 +246,8 @@ def _csv_row(row: Figures) -> dict[str, object]:
             cells[f"{name}_mb_per_s{suffix}"] = speed and speed / MB
         cells[f"{name}_wall_seconds"] = phase.wall_seconds
         cells[f"{name}_cpu_seconds"] = phase.cpu_seconds
+    if whole := row.measurement.whole:
+        cells |= {f"whole_{key}": value for key, value in asdict(whole).items()}
     # A spreadsheet would run a file name such as =cmd() as a formula.
     return {
         key: f"'{cell}" if isinstance(cell, str) and cell.startswith((*"=+-@\t\r",)) else cell

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from codecbench.codecs import Implementation
 from codecbench.results.base import Result
+from codecbench.results.timing import Timing
 from codecbench.units import KiB, MiB
 
 
@@ -73,6 +74,7 @@ class Measurement(Struct):
     case: Case
     facts: Facts
     rounds: list[Round] = []
+    whole: Timing | None = None  # one pass over all of a sampled dataset, in CPU seconds
 
     @property
     def phases(self) -> list[str]:

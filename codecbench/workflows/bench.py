@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from codecbench.benchmarking.meter import Meter
 from codecbench.benchmarking.rounds import measure_in_rounds
 from codecbench.benchmarking.timing import SHORT_REFERENCE, Clocks
+from codecbench.errors import CodecbenchError
 from codecbench.outputs import StrPath
 from codecbench.progress import Progress, silent
 from codecbench.results.bench import BenchResult, Case, Measurement, Selection
@@ -14,6 +15,7 @@ from codecbench.scale_out import Mapper
 from codecbench.units import parse_duration, parse_size
 from codecbench.workflows.bench_cases import subject_for
 from codecbench.workflows.bench_plan import Plan, plan_for
+from codecbench.workflows.bench_whole import measure_whole
 
 DEFAULT_SUITE = "quick"
 UPDATE_SECONDS = 1
@@ -28,6 +30,7 @@ def bench(
     codecs: str | Iterable[str] = (),
     size: int | str | None = None,
     budget: float | str | None = None,
+    whole: bool = False,
     progress: Progress = silent,
     on_update: Update | None = None,
     mapper: Mapper | None = None,
@@ -36,8 +39,9 @@ def bench(
 
     `paths` take the place of the suite's datasets, one dataset each, and `codecs` of its cases.
     `size` is the most to take of each dataset, and `budget` the seconds to spend on timing.
+    With `whole`, every byte of the files then goes through each codec once.
     `on_update` gets the result so far about once a second, and once more however the run ends.
-    With a `mapper`, each case is measured by itself, wherever the mapper runs it.
+    With a `mapper`, the measuring is done wherever the mapper runs it.
     """
     selection = Selection(
         os.fspath(suite or DEFAULT_SUITE),
@@ -46,12 +50,15 @@ def bench(
         None if size is None else parse_size(size),
     )
     plan = plan_for(selection, None if budget is None else parse_duration(budget))
-    return measure_plan(plan, progress=progress, on_update=on_update, mapper=mapper)
+    if whole and not plan.files:
+        raise CodecbenchError("--whole is for data in files, not generated data. Name a PATH.")
+    return measure_plan(plan, whole=whole, progress=progress, on_update=on_update, mapper=mapper)
 
 
 def measure_plan(
     plan: Plan,
     *,
+    whole: bool = False,
     progress: Progress = silent,
     on_update: Update | None = None,
     mapper: Mapper | None = None,
@@ -70,6 +77,10 @@ def measure_plan(
             if on_update and time.monotonic() >= due:
                 on_update(result)
                 due = time.monotonic() + UPDATE_SECONDS
+        if whole:
+            if on_update:
+                on_update(result)
+            measure_whole(plan, result.cases, mapper or map, progress)
         result.complete = True
     finally:
         if on_update and result.cases:
@@ -90,13 +101,13 @@ def _together(plan: Plan, progress: Progress) -> Iterator[Measurement]:
 def _apart(
     plan: Plan, mapper: Mapper, result: BenchResult, progress: Progress
 ) -> Iterator[Measurement]:
-    """The result names the machine that did the measuring, not the one that asked for it."""
-    progress("Measuring", 0, len(plan.cases))
-    for done, part in enumerate(mapper(measure_plan, map(plan.only, plan.cases))):
-        if not done:
+    """One task a dataset, so that the codecs that are compared take turns on one machine."""
+    progress("Measuring", 0, len(plan.datasets))
+    for done, part in enumerate(mapper(measure_plan, plan.by_dataset())):
+        if not done:  # the machine that did the measuring, not the one that asked for it
             result.machine, result.reference = part.machine, part.reference
         elif part.machine.cpu != result.machine.cpu:
-            result.notes.append(f"{part.cases[0].case.name} ran on {part.machine.cpu}.")
+            result.notes.append(f"{part.cases[0].case.dataset} was timed on {part.machine.cpu}.")
             result.reference = "several processors"
-        progress("Measuring", done + 1, len(plan.cases))
-        yield part.cases[0]
+        progress("Measuring", done + 1, len(plan.datasets))
+        yield from part.cases

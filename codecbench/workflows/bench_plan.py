@@ -1,5 +1,6 @@
 """From a suite to what will be measured: its cases, and its datasets in memory."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from codecbench.benchmarking.inputs import load_dataset
 from codecbench.benchmarking.subjects import Data
 from codecbench.benchmarking.suite import blame, load_suite
+from codecbench.datasets.listing import DataFile, list_files
 from codecbench.errors import CodecbenchError
 from codecbench.formats.storage import redact
 from codecbench.results.bench import BenchResult, Case, Dataset, Job, Selection
@@ -18,39 +20,42 @@ class Plan(NamedTuple):
     cases: list[Case]
     datasets: list[Dataset]
     data: dict[str, Data]
+    files: dict[str, list[DataFile]]  # of the datasets that are not generated
     notes: list[str]
 
     def new_result(self) -> BenchResult:
         return BenchResult(selection=self.selection, datasets=self.datasets, notes=list(self.notes))
 
-    def only(self, case: Case) -> "Plan":
-        """One case, with its data and its share of the budget."""
-        data = {case.dataset: self.data[case.dataset]}
-        return self._replace(budget=self.budget / len(self.cases), cases=[case], data=data)
+    def by_dataset(self) -> Iterator["Plan"]:
+        """A plan for each dataset, with its share of the budget."""
+        for name, data in self.data.items():
+            if cases := [case for case in self.cases if case.dataset == name]:
+                budget = self.budget * len(cases) / len(self.cases)
+                yield self._replace(budget=budget, cases=cases, data={name: data}, files={})
 
 
 def plan_for(selection: Selection, budget: float | None = None) -> Plan:
     suite = load_suite(selection)
-    datasets, data = [], {}
+    datasets, data, files = [], {}, {}
     for entry in suite.datasets:
         with blame("" if selection.paths else f"{suite.source}, dataset {entry.name}"):
-            dataset, data[entry.name] = load_dataset(entry)
+            if entry.paths:
+                files[entry.name] = list_files(entry.paths)
+            dataset, data[entry.name] = load_dataset(entry, files.get(entry.name, []))
         datasets.append(dataset)
     cases, notes = [], list(suite.notes)
     for case in suite.cases:
         if data[case.dataset].parquet and (reason := _not_for_parquet(case)):
             notes.append(f"{case.name} is left out. {reason}")
+        elif case.job:
+            cases.append(replace(case, job=_honoured(case.job, f"{suite.source}, {case.name}")))
         else:
-            cases.append(
-                replace(case, job=_honoured(case.job, f"{suite.source}, {case.name}"))
-                if case.job
-                else case
-            )
+            cases.append(case)
     if not cases:
         raise CodecbenchError(notes[-1])
     selection = replace(selection, paths=[redact(path) for path in selection.paths])
     budget = suite.budget if budget is None else budget
-    return Plan(selection, float(budget), cases, datasets, data, list(dict.fromkeys(notes)))
+    return Plan(selection, float(budget), cases, datasets, data, files, [*dict.fromkeys(notes)])
 
 
 def _honoured(job: Job, where: str) -> Job:
@@ -65,12 +70,8 @@ def _honoured(job: Job, where: str) -> Job:
 
 
 def _not_for_parquet(case: Case) -> str | None:
-    from codecbench.formats.parquet_codecs import page_coder
+    from codecbench.formats.parquet_codecs import offers
 
     if case.parallel or case.block_bytes or case.implementation != "cluster":
         return "Parquet is measured page by page, as Spark writes it."
-    try:
-        page_coder(case.codec)
-    except CodecbenchError:
-        return f"Spark cannot write Parquet with {case.codec}."
-    return None
+    return None if offers(case.codec) else f"Spark cannot write Parquet with {case.codec}."

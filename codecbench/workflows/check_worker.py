@@ -37,7 +37,7 @@ class Greeting(msgspec.Struct):
 class Request(msgspec.Struct):
     case: Case
     data_path: str
-    seconds: float | None = None  # None asks for the first pass
+    first_pass: bool
     core: int | None = None
 
 
@@ -49,10 +49,7 @@ class Worker:
         advice = "Name the python of an environment that has codecbench installed."
         greeting: Greeting = self._reply(Greeting, "did not start codecbench", advice)
         if greeting.protocol != PROTOCOL:
-            raise CodecbenchError(
-                f"{self._python} has codecbench {greeting.codecbench_version}, which cannot be "
-                f"paired with {VERSION}. Install the same release in both."
-            )
+            raise self._mismatch()
         return greeting
 
     def ask(self, request: Request, answer: Any) -> Any:
@@ -66,12 +63,21 @@ class Worker:
     def _reply(self, kind: Any, problem: str, advice: str) -> Any:
         assert self._process.stdout
         for line in self._process.stdout:
-            with suppress(msgspec.DecodeError):  # a wrapper script may print a banner first
-                return msgspec.json.decode(line, type=kind)
+            if line.startswith((b"{", b'"')):  # a wrapper script may print a banner first
+                try:
+                    return msgspec.json.decode(line, type=kind)
+                except msgspec.DecodeError:
+                    raise self._mismatch() from None
         status = self._process.wait()
         self._errors.seek(0)
         said = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise CodecbenchError(f"{self._python} {problem} ({said or f'status {status}'}). {advice}")
+
+    def _mismatch(self) -> CodecbenchError:
+        return CodecbenchError(
+            f"{self._python} has a codecbench that cannot be paired with {VERSION}. "
+            "Install the same release in both."
+        )
 
 
 class RemoteProbe(NamedTuple):
@@ -83,11 +89,11 @@ class RemoteProbe(NamedTuple):
     core: int | None
 
     def first_pass(self) -> Facts:
-        facts: Facts = self.worker.ask(Request(self.case, self.data_path), Facts)
+        facts: Facts = self.worker.ask(Request(self.case, self.data_path, True), Facts)
         return facts
 
-    def sample(self, seconds: float) -> Round | str:
-        request = Request(self.case, self.data_path, seconds, self.core)
+    def sample(self) -> Round | str:
+        request = Request(self.case, self.data_path, False, self.core)
         sample: Round | str = self.worker.ask(request, Round | str)
         return sample
 
@@ -125,11 +131,11 @@ def serve() -> None:
     for line in sys.stdin.buffer:
         request = msgspec.json.decode(line, type=Request)
         reply: object
-        if request.seconds is None:
+        if request.first_pass:
             reply = _first_pass(request, meters)
         else:
             with _on_core(request.core):
-                reply = meters[request.case.name].sample(request.seconds)
+                reply = meters[request.case.name].sample()
         replies.write(msgspec.json.encode(reply) + b"\n")
 
 

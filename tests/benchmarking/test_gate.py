@@ -84,6 +84,16 @@ def test_size_is_exact_unless_the_library_changed(size, library, size_limit, ver
     assert judge(result(measurement("a")), result(after), "exact").verdict == verdict
 
 
+def test_only_the_fastest_libraries_may_write_other_bytes_on_another_processor():
+    def verdict(size, cpu):
+        before = measurement("a", implementation="fastest")
+        after = measurement("a", implementation="fastest", facts={"stored_bytes": size})
+        return judge(result(before), result(after, cpu=cpu), "exact").verdict
+
+    assert verdict(100_001, "Chip B") == "pass"
+    assert verdict(100_001, "Chip A") == verdict(104_000, "Chip B") == "regressed"
+
+
 def test_a_failed_round_trip_regresses_even_without_a_baseline():
     broken = measurement("a", rounds=0, facts={"failure": "wrong bytes"})
     assert unpassed(judge(result(), result(broken), "exact")) == [("round trip", "regressed")]

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from codecbench.benchmarking.pairs import PAIRS_A_LOOK, measure_in_pairs
+from codecbench.benchmarking.gate import LOOKS
+from codecbench.benchmarking.pairs import measure_in_pairs
 from codecbench.progress import silent
 from tests.benchmarking.fakes import FakeMachine, case, result
 
@@ -61,7 +62,7 @@ def test_only_a_case_in_doubt_is_measured_again():
         return {"seconds": 0.2 if case.codec == "b" else 0.1}
 
     outcome = check(FakeMachine(), [case("a"), case("b")], current)
-    assert (outcome.verdict, rounds(outcome)) == ("regressed", [PAIRS_A_LOOK, 2 * PAIRS_A_LOOK])
+    assert (outcome.verdict, rounds(outcome)) == ("regressed", [LOOKS[0], sum(LOOKS[:2])])
 
 
 def test_one_unlucky_process_is_no_regression():
@@ -69,6 +70,14 @@ def test_one_unlucky_process_is_no_regression():
         return {"seconds": 0.12 if look == 1 else 0.1}
 
     assert check(FakeMachine(noise=0.005), [case("a")], current).verdict == "pass"
+
+
+def test_a_short_budget_still_reaches_a_second_pair_of_processes():
+    def current(case, look):
+        return {"seconds": 0.12 if look == 1 else 0.1}
+
+    one_look = LOOKS[0] * (0.1 + 0.12) * 1.25
+    assert check(FakeMachine(), [case("a")], current, budget=one_look).verdict != "regressed"
 
 
 def test_lost_parallelism_shows_in_wall_time():

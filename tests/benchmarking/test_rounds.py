@@ -5,10 +5,11 @@ import pytest
 
 from codecbench.benchmarking.figures import figures
 from codecbench.benchmarking.memory import peak_memory_of
+from codecbench.benchmarking.meter import Meter
 from codecbench.benchmarking.rounds import FEWEST_ROUNDS, MOST_ROUNDS, measure_in_rounds
 from codecbench.progress import silent
 from codecbench.results.bench import Round
-from tests.benchmarking.fakes import FakeMachine, case, measurement
+from tests.benchmarking.fakes import FakeMachine, FakeSubject, case, measurement
 
 
 def measure(machine, seconds, budget, **options):
@@ -65,10 +66,20 @@ def test_noise_is_flagged():
     assert figures(measurement("a", noise=0.5)).flag == "noisy"
 
 
-def test_waiting_for_a_core_is_flagged_however_steady():
+def test_an_interrupted_call_does_not_reach_the_sample():
+    machine, costs = FakeMachine(), itertools.cycle([0.0005, 0.0005, 0.003])
+    subject = FakeSubject(machine, "a", 0)
+    subject.phases = {"compress": lambda: machine.work("a", next(costs))}
+    meter = Meter(subject, "data", machine.clocks, reference=False)
+    meter.first_pass()
+    assert [meter.sample().cpu_seconds["compress"] for _ in range(5)] == pytest.approx([0.0005] * 5)
+
+
+def test_waiting_for_a_core_is_flagged_and_left_out_of_the_speed():
     waited = measurement("a", rounds=0)
     waited.rounds += [Round({"compress": 0.01}, {"compress": 0.02})] * 10
     assert figures(waited).flag == "noisy"
+    assert figures(waited).phases["compress"].speed == 1_000_000 / 0.01
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells")

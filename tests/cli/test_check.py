@@ -97,7 +97,7 @@ def test_update_replaces_nothing_but_a_baseline(run, suite):
     ("arguments", "message"),
     [
         ([], "either --against"),
-        (["--against", "a", "--update"], "--update has no meaning with --against"),
+        (["--against", "a", "--update"], "--against has no meaning with --update"),
         (["--against", "nowhere/python"], "no Python at nowhere/python"),
         (["--against", "false", "--suite", "quick"], "did not start codecbench"),
         (["--baseline", ROOT / "LICENSE"], "is not a result file"),
