@@ -39,8 +39,8 @@ class _Lane:
     """The memory and the table of recent records that one thread fills."""
 
     def __init__(self, records: int) -> None:
-        self._bits = min(TABLE_BITS, records.bit_length() + 3)
-        self._table = np.zeros(1 << self._bits, np.int64)
+        self._bits = min(TABLE_BITS, records.bit_length() + 4)
+        self._table = np.zeros((1 << self._bits) + 3 * collecting.QUEUED, np.int64)
         self._free = allocate(0)
 
     def store(self, batch: Records, in_order: bool) -> _Extent:

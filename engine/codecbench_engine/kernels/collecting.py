@@ -4,6 +4,7 @@ The buffer holds entries: a 32-bit count, then a record that stands for that man
 """
 
 from codecbench_engine.kernels.memory import (
+    VECTOR_BYTES,
     copy,
     get,
     load32,
@@ -27,7 +28,8 @@ from codecbench_engine.kernels.writables import (
 COUNT_BYTES = 4
 METADATA_BYTES = 16  # what Hadoop's buffer spends on each record, beside its key and value
 ADDRESS_BITS = 48
-LOOK_AHEAD = 12  # entries between asking for memory and needing it
+LOOK_AHEAD = 32  # entries between asking for memory and needing it
+QUEUED = 128  # records that intern() looks up together
 MIXER = 0x2545F4914F6CDD1D
 
 # How emit() treats an entry's count.
@@ -46,6 +48,29 @@ def _fingerprint(at: int, size: int) -> int:
             offset += 8
     code = (code ^ shift_right(code, 32)) * MIXER + load64(at + size - 8)
     return (code ^ shift_right(code, 32)) * MIXER
+
+
+@helper
+def _look_ahead(at: int, end: int, table: int, bits: int, queue: int) -> int:
+    """Queue the slot, tag and size of the next records, and ask for the memory that they need.
+
+    Taken one at a time, each record would wait for its slot and then for its entry.
+    """
+    count = 0
+    while at < end and count < QUEUED:
+        size = read_record(at)[2] - at
+        code = _fingerprint(at, size)
+        slot = table + 8 * shift_right(code, 64 - bits)
+        prefetch(slot)
+        put(queue, 3 * count, slot)
+        put(queue, 3 * count + 1, (code >> 24 | 1) << ADDRESS_BITS)
+        put(queue, 3 * count + 2, size)
+        at, count = at + size, count + 1
+    for index in range(count):
+        entry = load64(get(queue, 3 * index)) ^ get(queue, 3 * index + 1)
+        prefetch(entry)
+        prefetch(entry + VECTOR_BYTES + COUNT_BYTES - 1)
+    return count
 
 
 @kernel
@@ -79,27 +104,28 @@ def intern(at: int, end: int, table: int, bits: int, out: int, arrivals: int, re
     """Store records as entries, counting those seen lately instead of storing them again.
 
     The table is a cache that forgets on a collision. It never grows, so distinct keys cost little,
-    and a record that it forgot only gets a second entry. Returns the end of the entries, and
-    stores how many are new and the largest size. `arrivals`, unless 0, gets each record's entry.
+    and a record that it forgot only gets a second entry. It needs 3 * QUEUED spare slots at its
+    end. Returns the end of the entries, and stores how many are new and the largest size.
+    `arrivals`, unless 0, gets each record's entry.
     """
-    added, largest = 0, 0
+    added, largest, queue = 0, 0, table + (8 << bits)
     while at < end:
-        size = read_record(at)[2] - at
-        code = _fingerprint(at, size)
-        slot, tag = shift_right(code, 64 - bits), (code >> 24 | 1) << ADDRESS_BITS
-        entry = get(table, slot) ^ tag
-        if not entry >> ADDRESS_BITS and shared_prefix(entry + COUNT_BYTES, at, size) == size:
-            store32(entry, load32(entry) + 1)
-        else:
-            entry = out
-            store32(entry, 1)
-            out = copy(entry + COUNT_BYTES, at, size)
-            put(table, slot, tag | entry)
-            added, largest = added + 1, size if size > largest else largest
-        if arrivals:
-            put(arrivals, 0, entry)
-            arrivals += 8
-        at += size
+        for index in range(_look_ahead(at, end, table, bits, queue)):
+            row = queue + 24 * index
+            slot, tag, size = get(row, 0), get(row, 1), get(row, 2)
+            entry = load64(slot) ^ tag
+            if not entry >> ADDRESS_BITS and shared_prefix(entry + COUNT_BYTES, at, size) == size:
+                store32(entry, load32(entry) + 1)
+            else:
+                entry = out
+                store32(entry, 1)
+                out = copy(entry + COUNT_BYTES, at, size)
+                put(slot, 0, tag | entry)
+                added, largest = added + 1, size if size > largest else largest
+            if arrivals:
+                put(arrivals, 0, entry)
+                arrivals += 8
+            at += size
     put(results, 0, added)
     put(results, 1, largest)
     return out
@@ -137,7 +163,9 @@ def emit(at: int, end: int, step: int, counts: int, out: int, full: int, results
     """
     written = 0
     while at < end and out < full:
-        prefetch(load64(at + LOOK_AHEAD * step))
+        coming = load64(at + LOOK_AHEAD * step)
+        prefetch(coming)
+        prefetch(coming + 2 * VECTOR_BYTES - 1)
         entry = load64(at)
         record, left = entry + COUNT_BYTES, load32(entry) if counts != IGNORE else 1
         _, value, after = read_record(record)

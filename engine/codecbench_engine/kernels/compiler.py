@@ -74,9 +74,15 @@ def _equal_bytes(b: Any, left: Any, right: Any) -> Any:
     return b.bitcast(b.icmp_unsigned("==", left, right), ir.IntType(memory.VECTOR_BYTES))
 
 
-def _broadcast(b: Any, byte: Any) -> Any:
-    first = b.insert_element(VECTOR(None), b.trunc(byte, BYTE), INT(0))
-    return b.shuffle_vector(first, first, ir.VectorType(INT, memory.VECTOR_BYTES)(None))
+def _broadcast(b: Any, value: Any, vector: Any = VECTOR) -> Any:
+    first = b.insert_element(vector(None), b.trunc(value, vector.element), INT(0))
+    return b.shuffle_vector(first, first, ir.VectorType(INT, vector.count)(None))
+
+
+def _count_below(b: Any, address: Any, value: Any) -> Any:
+    numbers = ir.VectorType(LONG, memory.LANES)
+    below = b.icmp_signed("<", _load(b, address, numbers), _broadcast(b, value, numbers))
+    return b.ctpop(b.bitcast(below, ir.IntType(memory.LANES)))
 
 
 def _prefetch(b: Any, address: Any) -> Any:
@@ -101,6 +107,7 @@ _INSTRUCTIONS: dict[Any, Callable[..., Any]] = {
     memory.copy_vector: lambda b, to, source: _store(b, to, _load(b, source, VECTOR)),
     memory.matching: lambda b, at, byte: _equal_bytes(b, _load(b, at, VECTOR), _broadcast(b, byte)),
     memory.agreeing: lambda b, x, y: _equal_bytes(b, _load(b, x, VECTOR), _load(b, y, VECTOR)),
+    memory.count_below: _count_below,
     memory.prefetch: _prefetch,
     memory.call: _call,
     memory.swap_bytes: lambda b, value: b.bswap(value),

@@ -4,6 +4,7 @@
 from codecbench_engine.kernels.native import helper
 
 VECTOR_BYTES = 32
+LANES = 16
 SLACK = 4 * VECTOR_BYTES
 
 
@@ -28,6 +29,10 @@ def matching(address: int, byte: int) -> int:
 
 def agreeing(left: int, right: int) -> int:
     """One bit for each byte of two vectors, set where they are equal."""
+
+
+def count_below(address: int, value: int) -> int:
+    """How many of the LANES numbers at `address` are less than `value`."""
 
 
 def call(function: int, arguments: int) -> int:

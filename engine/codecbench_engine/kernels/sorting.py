@@ -6,6 +6,8 @@ range shares, so its time is bounded by the bytes that tell the keys apart.
 
 from codecbench_engine.kernels.collecting import COUNT_BYTES, LOOK_AHEAD
 from codecbench_engine.kernels.memory import (
+    LANES,
+    count_below,
     get,
     leading_zeros,
     load64,
@@ -19,7 +21,8 @@ from codecbench_engine.kernels.writables import CONTINUES, DIGIT_BYTES, digit, r
 PAIR = 16
 RANGE = 32  # the addresses of its first pair and its end, the depth, whether digits are stale
 MOST_BITS = 12
-FEW = 24 * PAIR
+FEW = 64  # pairs, up to which counting beats distributing
+ABOVE_ALL = 2**62
 
 
 @helper
@@ -54,27 +57,34 @@ def _shared_depth(low: int, high: int, depth: int, kind: int) -> int:
 
 
 @helper
-def _sort_few(low: int, high: int, depth: int, top: int) -> int:
-    """Sort by insertion, and push the runs that the next digit must settle."""
-    at = low + PAIR
-    while at < high:
-        word, entry, hole = get(at, 0), get(at, 1), at
-        while hole > low and get(hole, -2) > word:
-            put(hole, 0, get(hole, -2))
-            put(hole, 1, get(hole, -1))
-            hole -= PAIR
-        put(hole, 0, word)
-        put(hole, 1, entry)
-        at += PAIR
-    while low < high:
-        word, at = get(low, 0), low + PAIR
-        while at < high and get(at, 0) == word:
-            at += PAIR
-        if at - low > PAIR and word & CONTINUES:
-            prefetch(get(low, 1) + depth)
-            prefetch(get(low, 3) + depth)
-            top = _push(top, low, at, depth + DIGIT_BYTES, 1)
-        low = at
+def _sort_few(low: int, high: int, depth: int, room: int, top: int) -> int:
+    """Put each pair after those with a lesser digit, and push the runs that the next must settle.
+
+    Counting them takes more comparisons than insertion would, but no branch that can be missed.
+    `room` holds a copy of the pairs, and how many have taken each rank.
+    """
+    count, words, entries, taken = (high - low) >> 4, room, room + 16 * FEW, room + 32 * FEW
+    for index in range(count):
+        put(words, index, get(low, 2 * index))
+        put(entries, index, get(low, 2 * index + 1))
+        put(taken, index, 0)
+    for index in range(LANES):
+        put(words, count + index, ABOVE_ALL)
+    for index in range(count):
+        word, rank, lane = get(words, index), 0, 0
+        while lane < count:
+            rank += count_below(words + 8 * lane, word)
+            lane += LANES
+        equals = get(taken, rank)
+        put(taken, rank, equals + 1)
+        put(low, 2 * (rank + equals), word)
+        put(low, 2 * (rank + equals) + 1, get(entries, index))
+    for index in range(count):
+        at, equals = low + PAIR * index, get(taken, index)
+        if (equals > 1) & (get(at, 0) & CONTINUES != 0):
+            prefetch(get(at, 1) + depth)
+            prefetch(get(at, 3) + depth)
+            top = _push(top, at, at + PAIR * equals, depth + DIGIT_BYTES, 1)
     return top
 
 
@@ -138,8 +148,8 @@ def sort_ranges(
                 depth += DIGIT_BYTES
                 depth = _shared_depth(low, high, depth, kind) if stale else depth
                 top = _push(top, low, high, depth, 1)
-        elif high - low <= FEW:
-            top = _sort_few(low, high, depth, top)
+        elif high - low <= FEW * PAIR:
+            top = _sort_few(low, high, depth, ends, top)
         else:
             top = _scatter(low, high, varying, depth, spare, ends, top)
     return deferred
