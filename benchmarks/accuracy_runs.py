@@ -1,0 +1,143 @@
+"""The full runs that accuracy.py compares `tune` with."""
+
+import json
+import math
+import shutil
+import time
+from collections import defaultdict
+from functools import cache
+from itertools import product
+
+import click
+
+import codecbench
+from codecbench.codecs import get_codec
+from codecbench.codecs.properties import codec_properties
+from codecbench.results.base import STAGES
+from codecbench.runtimes.hadoop.driver import Hadoop
+from codecbench.runtimes.hadoop.trial import run_job
+from codecbench.runtimes.local.jobs import JobSpec
+from codecbench.units import MB, TB
+from codecbench.workflows.calibrate_passes import COPY
+
+
+def job(name, reducers, **options):
+    return JobSpec(name, settings={"mapreduce.job.reduces": str(reducers)}, **options)
+
+
+# Calibration uses the first three jobs on the same kinds of data, at another size and seed.
+PAIRS = {
+    "logs sort": job("sort", 1),
+    "text wordcount": job("wordcount", 1),
+    "logs clean": job("clean", 0),
+    "dictionary wordcount": job("wordcount", 2, combiner=True),
+    "flights group": job("group", 4, delimiter=",", field=14, aggregate="rows"),
+    "corpus sort": job("sort", 2),
+}
+EVERYWHERE = ("none", "snappy", "lz4", "lzo_deflate", "deflate:1", "gzip:6", "bzip2")
+ON_HADOOP = (*EVERYWHERE, "lzo")
+ON_ENGINE = (*EVERYWHERE, "zstd:1", "zstd:3")
+SIZED = (*ON_ENGINE, "zstd:9")
+DISKS = ("40MB/s", "200MB/s", "2GB/s")
+ROUNDS = 3
+ONE_FILE = COPY.changed({"mapreduce.input.fileinputformat.split.minsize": str(TB)})
+
+
+class Runs:
+    """One pair's measurements by name, saved as they come."""
+
+    def __init__(self, work, pair, deadline=math.inf):
+        self.path, self.deadline = work / f"{pair}.json", deadline
+        saved = json.loads(self.path.read_text()) if self.path.exists() else {}
+        self.all = defaultdict(list, saved)
+
+    def __getitem__(self, key):
+        return self.all["|".join(key)]
+
+    def wants(self, key, turn, enough_seconds):
+        """A long run is repeated less: its noise is a smaller share of what the codec adds."""
+        return len(self[key]) <= turn and sum(run["wall"] for run in self[key]) < enough_seconds
+
+    def add(self, key, **figures):
+        self[key].append(figures)
+        self.path.write_text(json.dumps(self.all))
+        if time.monotonic() > self.deadline:
+            raise click.ClickException("Out of time. Run it again to carry on.")
+
+
+def source(work, pair):
+    return work / f"{pair.split()[0]}.txt"
+
+
+def stages(pair):
+    return [stage for stage in STAGES if stage != "map_output" or not PAIRS[pair].map_only]
+
+
+def emptied(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
+
+
+def measure_sizes(work, runs, pair):
+    """On the engine, which can write zstd too. `compare` checks its bytes against Hadoop's."""
+    for spec in (spec for spec in SIZED if not runs["size", spec]):
+        path, output = source(work, pair), emptied(work / pair)
+        ran = codecbench.shuffle(PAIRS[pair], path, output, map_codec=spec, output_codec=spec)
+        emptied(output)
+        runs.add(
+            ("size", spec),
+            input=len(get_codec(spec, "cluster").compress(path.read_bytes())),
+            map_output=ran.counters.get("MAP_OUTPUT_MATERIALIZED_BYTES"),
+            reduce_output=ran.counters["BYTES_WRITTEN"],
+        )
+
+
+def on_hadoop(hadoop, spec_of_job, path, stage, spec):
+    """The job with one codec at one stage. As in tune, input costs the time to store it too."""
+    storing = 0
+    if stage == "input":
+        stored, writing = emptied(hadoop.scratch / "input"), codec_properties("reduce_output", spec)
+        path, storing = stored, run_job(hadoop, ONE_FILE, path, stored, writing).wall_seconds
+    output = emptied(hadoop.scratch / "output")
+    ran = run_job(hadoop, spec_of_job, path, output, codec_properties(stage, spec))
+    shuffled = ran.counters.get("MAP_OUTPUT_MATERIALIZED_BYTES")
+    return {"wall": ran.wall_seconds + storing, "cpu": ran.cpu_seconds, "shuffled": shuffled}
+
+
+@cache
+def warm_hadoop(work):
+    """One JVM for all of the pairs, which has compiled every codec's code."""
+    hadoop = click.get_current_context().with_resource(Hadoop())
+    head = hadoop.scratch / "head"
+    head.write_bytes((work / "text.txt").read_bytes()[:MB])
+    for stage, spec in product(STAGES, ON_HADOOP):
+        on_hadoop(hadoop, JobSpec("sort"), head, stage, spec)
+    return hadoop
+
+
+def measure_hadoop(work, runs, pair):
+    cases, path = list(product(stages(pair), ON_HADOOP)), source(work, pair)
+    turns = [(turn, case) for turn in range(ROUNDS) for case in cases[:: -1 if turn % 2 else 1]]
+
+    def wanted(turn, case):
+        return runs.wants(("hadoop", *case), turn, 0.1 if case[1] == "bzip2" else 2.6)
+
+    if any(wanted(*each) for each in turns):
+        on_hadoop(warm_hadoop(work), PAIRS[pair], path, "reduce_output", "none")
+    for turn, case in turns:
+        if wanted(turn, case):
+            runs.add(("hadoop", *case), **on_hadoop(warm_hadoop(work), PAIRS[pair], path, *case))
+
+
+def measure_engine(work, runs, pair):
+    """The map output's codec, or for a job that has none, the output's."""
+    option = "output_codec" if PAIRS[pair].map_only else "map_codec"
+    for turn in range(ROUNDS):
+        for disk, spec in product(DISKS, ON_ENGINE):
+            if runs.wants(key := ("engine", disk, spec), turn, 0.6):
+                paths, chosen = (source(work, pair), emptied(work / pair)), {option: spec}
+                ran = codecbench.shuffle(PAIRS[pair], *paths, disk=disk, threads=1, **chosen)
+                runs.add(key, wall=ran.wall_seconds)
+
+
+MEASURES = {"sizes": measure_sizes, "hadoop": measure_hadoop, "engine": measure_engine}
