@@ -13,7 +13,7 @@ from codecbench.results.base import Stage
 from codecbench.results.calibration import PARQUET, Calibration, CodecCost, JobCost
 from codecbench.results.cluster import Cluster
 from codecbench.results.measurements import FileGroup, Measurements
-from codecbench.results.tune import Plan, Snippet
+from codecbench.results.tune import Plan, Snippet, Step
 from codecbench.units import MiB
 
 OPEN_COST = 4 * MiB  # spark.sql.files.openCostInBytes
@@ -61,6 +61,12 @@ class Spark(Target):
         is_bundled = stage == "map_output" or self._is_parquet(stage)
         return None if is_bundled else super().requires(stage, codec)
 
+    def prerequisite(self, stage: Stage, codec: str) -> str | None:
+        needed = super().prerequisite(stage, codec)
+        if needed and get_codec(codec).name == "zstd":
+            return f"To write text, {needed} Recent Spark, such as 4.3, can read it without."
+        return needed
+
     def is_obscure(self, stage: Stage, codec: str) -> bool:
         """Older readers of Parquet do not know LZ4_RAW."""
         return codec == "lz4" if self._is_parquet(stage) else super().is_obscure(stage, codec)
@@ -90,14 +96,14 @@ class Spark(Target):
         cost = calibration.codecs.get(stage, {}).get(PARQUET + get_codec(codec).name)
         return cost or CodecCost(), bool(cost) or codec == "none"
 
-    def steps(self, stage: Stage, codec: str) -> list[str]:
+    def steps(self, stage: Stage, codec: str) -> list[Step]:
         if stage != "input":
             return []
         if not self._is_parquet(stage):
             return super().steps(stage, codec)[:1]  # without an index, which Spark would not read
         options = keys.writer_options(codec, parquet=True).items()
         calls = "".join(f".option({json.dumps(k)}, {json.dumps(v)})" for k, v in options)
-        return [f"In the job that writes the input, use: rows.write{calls}"]
+        return [Step("In the job that writes the input, use:", f"rows.write{calls}")]
 
     def _is_parquet(self, stage: Stage) -> bool:
         return self.containers[stage] == "parquet"

@@ -21,7 +21,7 @@ from codecbench.datasets.row_groups import sample_pages
 from codecbench.formats.parquet_codecs import page_coder
 from codecbench.progress import Progress
 from codecbench.results.base import STAGES
-from codecbench.results.calibration import PARQUET, Calibration, CodecCost, Cost
+from codecbench.results.calibration import PARQUET, Calibration, CodecCost, Cost, JobCost
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.spark import exchange
 from codecbench.runtimes.spark.framing import shuffle_coder
@@ -38,17 +38,18 @@ from codecbench.runtimes.spark.trial import (
     run_text,
 )
 from codecbench.units import GiB
-from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
+from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_job
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 SCALE = 10  # Whole tasks are timed, so starting one must not be most of the time.
-KINDS = {"logs": "text", "csv": "csv", "text": "text"}  # and how Spark reads each as a table
+KINDS = ("logs", "text", "csv")
 SHUFFLE_SPECS = ("none", "lz4", "snappy", "zstd:1", "zstd:6")
 TEXT_SPECS = ("none", "lz4", "snappy", "gzip:1", "gzip:6", "deflate:1", "bzip2")
 PARQUET_SPECS = ("none", "lz4", "snappy", "gzip:1", "zstd:1", "zstd:6")
 PARTITIONS = 20  # so that streams are as long as a 128 MiB task's are in 200 partitions
+_DOUBT = (0.15 / 0.5) ** 2  # the noise of a task's time, over the spread of such factors
 JOBS = (
     ("text", JobSpec("wordcount")),
     ("csv", JobSpec("group", delimiter=",", field=3)),
@@ -88,8 +89,7 @@ def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
             properties = keys.shuffle_properties(visit[0][1])
             with spark.session(properties) as session, spark.explaining("calibrate"):
                 for use, spec in visit:
-                    # bzip2's cost is far above the noise, and slow to measure.
-                    for kind in ["text"] if spec == "bzip2" else KINDS:
+                    for kind in _kinds(use, spec):
                         timed = _TIMERS[use](session, spark.scratch / kind, spec)
                         times[_Case(use, spec, kind)].append(timed)
             references.append(reference_seconds())
@@ -97,7 +97,7 @@ def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
         plain = keys.shuffle_properties("none") | keys.parquet_properties("none")
         with spark.session(plain) as session, spark.explaining("calibrate"):
             job = fit_job(list(_job_samples(session, spark.scratch, rounds)))
-            parquet_job = fit_job(list(_parquet_samples(session, spark.scratch, rounds)))
+            parquet_job = _parquet_job(session, spark.scratch, rounds, job)
             runtime = f"Spark {session.version}"
     files = _costs(times, "text") | {
         PARQUET + name: cost for name, cost in _costs(times, "parquet").items()
@@ -106,6 +106,12 @@ def calibrate_spark(size: int, rounds: int, progress: Progress) -> Calibration:
         stage: _costs(times, "shuffle") if stage == "map_output" else files for stage in STAGES
     }
     return Calibration(runtime, round(median(references), 6), job, codecs, parquet_job=parquet_job)
+
+
+def _kinds(use: str, spec: str) -> Sequence[str]:
+    if spec == "bzip2":  # Its cost is far above the noise, and slow to measure.
+        return ["text"]
+    return ["logs", "text"] if use == "parquet" else KINDS
 
 
 def _time_shuffle(session: SparkSession, source: Path, spec: str) -> _Timed:
@@ -132,11 +138,7 @@ def _time_text(session: SparkSession, source: Path, spec: str) -> _Timed:
 def _time_parquet(session: SparkSession, source: Path, spec: str) -> _Timed:
     table, output = source.with_suffix(".parquet"), source.with_name("output")
     if not table.exists():
-        reader = session.read.options(header=True, inferSchema=True)
-        rows = reader.load(literal(source), KINDS[source.name])
-        # Typed columns are far smaller than their text.
-        rows = rows.union(rows).union(rows).coalesce(1) if len(rows.columns) > 1 else rows
-        rows.write.parquet(f"file://{table}", compression="none")
+        session.read.text(literal(source)).write.parquet(f"file://{table}", compression="none")
     runs = _write_and_read(session.read.parquet(literal(table)), "parquet", spec, output)
     pages = [page for piece in sample_pages(list_files(output), GiB) for page in piece.streams]
     shutil.rmtree(output)
@@ -178,22 +180,22 @@ def _costs(times: dict[_Case, list[_Timed]], use: str) -> dict[str, CodecCost]:
             [best[case._replace(spec="none")][way] for case in cases],
         )
 
-    names = dict.fromkeys(case.spec.partition(":")[0] for case in best)
+    names = dict.fromkeys(case.spec.partition(":")[0] for case in best if case.spec != "none")
     return {name: CodecCost(cost(name, 0), cost(name, 1)) for name in names}
 
 
 def _added(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
-    """Parsing and encoding cost more for one kind of data than another, whatever the codec.
+    """As a multiple of the library's time. Whole tasks are too noisy to support more terms.
 
-    So each pass is moved onto a common baseline, lest the fit put that down to the library.
+    The noise grows with the task, so each difference is weighed against that. Where the library's
+    time is lost in it, the factor stays near 1: Spark calls the same libraries.
     """
-    per_byte = median(bare.seconds / bare.raw_bytes for bare in without)
-    level = [bare._replace(seconds=per_byte * bare.raw_bytes) for bare in without]
-    moved = [
-        full._replace(seconds=full.seconds - bare.seconds + common.seconds)
-        for full, bare, common in zip(with_codec, without, level, strict=True)
+    library = np.array([each.library_seconds / each.seconds for each in with_codec])
+    added = [
+        1 - bare.seconds / full.seconds for full, bare in zip(with_codec, without, strict=True)
     ]
-    return fit_cost(moved, level)
+    factor = float(library @ added + _DOUBT) / float(library @ library + _DOUBT)
+    return Cost(round(max(0, factor), 2))
 
 
 def _job_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[JobSample]:
@@ -205,7 +207,9 @@ def _job_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[
         yield sample._replace(shuffle_records=emitted)
 
 
-def _parquet_samples(session: SparkSession, scratch: Path, rounds: int) -> Iterator[JobSample]:
+def _parquet_job(session: SparkSession, scratch: Path, rounds: int, text: JobCost) -> JobCost:
+    """From a table of typed columns, whose bytes cost far more to decode than text's do."""
+
     def scan(session: SparkSession, source: Path, _: Path) -> None:
         discard(session.read.parquet(literal(source)))
 
@@ -213,9 +217,23 @@ def _parquet_samples(session: SparkSession, scratch: Path, rounds: int) -> Itera
         rows = session.read.parquet(literal(source))
         discard(rows.repartition(PARTITIONS, rows[0]))
 
-    for kind in KINDS:
-        for work in (scan, shuffle, partial(run_parquet, None)):
-            yield _sample(session, work, (scratch / kind).with_suffix(".parquet"), rounds)
+    rows = session.read.csv(literal(scratch / "csv"), header=True, inferSchema=True)
+    # Typed columns are far smaller than their text.
+    rows.union(rows).union(rows).coalesce(1).write.parquet(f"file://{scratch}/table")
+    works = scan, shuffle, partial(run_parquet, None)
+    return _by_difference(text, *(_sample(session, w, scratch / "table", rounds) for w in works))
+
+
+def _by_difference(text: JobCost, read: JobSample, moved: JobSample, copied: JobSample) -> JobCost:
+    def nanoseconds(seconds: float, size: int) -> float:
+        return round(max(0, seconds) / size * 1e9, 2)
+
+    return JobCost(
+        per_input_byte_ns=nanoseconds(read.seconds, read.input_bytes),
+        per_shuffle_byte_ns=nanoseconds(moved.seconds - read.seconds, moved.shuffle_bytes),
+        per_output_byte_ns=nanoseconds(copied.seconds - read.seconds, copied.output_bytes),
+        per_task_ms=text.per_task_ms,
+    )
 
 
 def _sample(session: SparkSession, work: Work, source: Path, rounds: int) -> JobSample:

@@ -195,5 +195,5 @@ def _query(plan: bytes) -> Query:
     return Query(
         scan[1].decode() if scan else None,
         write[1].decode().lower() if write else None,
-        dict(re.findall(r"([\w.]+)(?:=| -> )(\w+)", options)),
+        dict(re.findall(r"([\w.]+)(?:=| -> )([\w.]+)", options)),
     )

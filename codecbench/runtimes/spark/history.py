@@ -40,6 +40,7 @@ def read_history(paths: Paths) -> JobHistory:
             CodecbenchWarning,
             stacklevel=2,
         )
+    totals.settings |= totals.written
     settings.flag_misplaced_level(settings.checked(totals.settings, source), source)
     return totals.history(source)
 
@@ -63,7 +64,7 @@ class _Totals:
         self.counters: Counter[str] = Counter()
         self.jobs: Counter[str] = Counter()
         self.formats: dict[Stage, str] = {}
-        self._written: dict[str, str] = {}  # the options of the last write, as settings
+        self.written: dict[str, str] = {}  # the options of the last write, as settings
         self._finished: set[int] = set()
         self._running = self._busy_since = self._busy_ms = 0
 
@@ -86,7 +87,9 @@ class _Totals:
                     self.formats["input"] = reads
                 if writes:
                     self.formats["reduce_output"] = writes
-                    self._written = keys.writer_settings(options, parquet=writes == "parquet")
+                    known = {} if writes in ("orc", "avro") else options
+                    written = keys.writer_settings(known, parquet=writes == "parquet")
+                    self.written = settings.used_settings(written)
             case events.JobEnd():
                 self.jobs[event.job_result.result] += 1
                 if self._running == 1:
@@ -130,7 +133,7 @@ class _Totals:
             target="spark",
             codecs={"map_output": shuffle},
             formats=self.formats,
-            settings=self.settings | settings.used_settings(self._written),
+            settings=self.settings,
         )
         if not self._finished:
             return replace(history, counters=dict(count))

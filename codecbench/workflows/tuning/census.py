@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from codecbench.benchmarking.inputs import streams_of
 from codecbench.benchmarking.timing import Coder, time_round_trip
-from codecbench.datasets.lines import read_split
 from codecbench.datasets.splits import Split, combine_splits, plan_splits
 from codecbench.formats.lines import count_lines
 from codecbench.progress import Progress
@@ -21,12 +21,11 @@ from codecbench.scale_out import Mapper
 from codecbench.units import MiB
 from codecbench.workflows.tuning.pieces import pilot_bytes
 from codecbench.workflows.tuning.question import Question
-from codecbench.workflows.tuning.text_job import Shape, Tracer
+from codecbench.workflows.tuning.text_tasks import Shape, Tracer
 
 _MOST_PARTS = 1024  # each is kept in the result
 _HOPELESS_SHARE = 16  # A candidate that the sample ruled out gets one part in this many.
 _LARGEST_TASK = 160 * MiB  # of content: a longer one is run as several, which bounds memory
-_LONGEST_STREAM = 32 * MiB  # far beyond any window
 
 
 class Counted(NamedTuple):
@@ -103,7 +102,7 @@ def _run_text(
 
     held: list[bytes] = []
     for split in task:
-        for stream in _joined(read_split(split)):
+        for stream in streams_of(split):
             yield Counted(("input",), [stream], count_lines(stream))
             held.append(stream)
             if sum(map(len, held)) >= _LARGEST_TASK:
@@ -111,17 +110,6 @@ def _run_text(
                 held = []
     if held:
         yield mapped(held)
-
-
-def _joined(buffers: Iterable[bytes]) -> Iterator[bytes]:
-    stream = bytearray()
-    for buffer in buffers:
-        stream += buffer
-        if len(stream) >= _LONGEST_STREAM:
-            yield bytes(stream)
-            stream.clear()
-    if stream:
-        yield bytes(stream)
 
 
 def _measure(task: tuple[list[Portion], dict[Stage, list[Coder]]]) -> dict[Stage, _Sums]:

@@ -5,7 +5,7 @@ rows again.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from codecbench.formats.parquet import Footer, read_footer
 from codecbench.formats.parquet_rewrite import rewrite
 from codecbench.outputs import StrPath
 from codecbench.progress import Progress
-from codecbench.results.base import Stage
+from codecbench.results.base import STAGES, Stage
 from codecbench.results.history import JobHistory
 from codecbench.results.measurements import JobFacts, StageSamples
 from codecbench.runtimes.local.jobs import JobSpec
@@ -36,7 +36,9 @@ from codecbench.workflows.tuning.pieces import Piece, StageData, bundled, cut
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.runtime import Sampled
 from codecbench.workflows.tuning.spark import TRIAL_TASKS, SparkRuntime, shuffle_passes
-from codecbench.workflows.tuning.text_input import file_groups
+from codecbench.workflows.tuning.text_tasks import typical_bytes
+
+Exchange = Callable[[Rows], list[bytes]]
 
 _FILE_STAGES: tuple[Stage, ...] = ("input", "reduce_output")
 
@@ -64,10 +66,11 @@ class ParquetRuntime(SparkRuntime):
         settings: Mapping[str, object],
         options: Mapping[str, Any],
     ) -> JobSpec:
-        from codecbench.runtimes.spark.columns import likely_key
-
         if job is None and not options:
-            job = JobSpec("group", aggregate="rows", field=likely_key(self._head) + 1)
+            [head, *_] = sample_rows([self._typical], MiB)  # which names a missing extra
+            from codecbench.runtimes.spark.columns import likely_key
+
+            job = JobSpec("group", aggregate="rows", field=likely_key(head.table) + 1)
         spec = super().job(job, history, settings, options)
         if structs.replace(spec, field=1, settings={}) != JobSpec("group", aggregate="rows"):
             raise CodecbenchError(
@@ -87,48 +90,33 @@ class ParquetRuntime(SparkRuntime):
     def sample(self, question: Question, progress: Progress) -> Sampled:
         progress("Sampling the data", 0, 2)
         sampled = sample_pages(question.files, question.sample_bytes // 3, as_spark=True)
-        pieces = [_piece(pages, question.scale, n) for n, pages in enumerate(sampled)]
-        amounts = [piece.weight * (piece.raw_bytes + piece.fixed_bytes) for piece in pieces]
-        ratio = sum(amounts) / question.projected_bytes
-        files = file_groups((file.size * ratio for file in question.files), question)
+        stored, written = (_pages_stage(sampled, question.scale) for _ in _FILE_STAGES)
+        raw_bytes = sum(p.weight * (p.raw_bytes + p.fixed_bytes) for p in stored.pieces)
+        files = self.files(question, raw_bytes)
         tasks, _ = self.tasks(question, files, can_split=True)
-        is_whole = all(math.isclose(pages.weight, 1, rel_tol=0.05) for pages in sampled)
-        error = 0 if is_whole else systematic_error(amounts) / sum(amounts)
-
-        progress("Running the job", 1, 2)
-        shuffle = StageData([], StageSamples(files=tasks, proxy=True))
-        job = JobFacts(
-            name="repartition",
-            reducers=0 if question.job.map_only else settings.partitions(self.settings),
-            shuffle_passes=shuffle_passes(question.history),
-        )
-        notes = []
-        if job.reducers:
-            task_bytes = max(group.raw_bytes for group in tasks) / ratio
-            key = self._shuffle(question, task_bytes, shuffle)
+        stored.samples.files, stored.samples.current = files, self._codec()
+        written.samples.files, written.samples.proxy = tasks, True
+        shuffle, notes = StageData([], StageSamples()), []
+        job = JobFacts(name="repartition", reducers=0)
+        if not question.job.map_only:
+            progress("Running the job", 1, 2)
+            samples = sample_rows(question.files, question.sample_bytes // 2)
+            shuffle = _shuffle_stage(samples, self._exchange(question, raw_bytes), question.scale)
+            shuffle.samples.files = tasks
+            job.reducers = settings.partitions(self.settings)
+            job.emitted_records = shuffle.samples.records
+            job.shuffle_passes = shuffle_passes(question.history)
             notes.append(
-                f"The job was taken to shuffle every row by the column {key}, and to write the "
-                "same rows. For another column, add: --job group --aggregate rows --field N"
+                "The job was taken to shuffle every row by the column "
+                f"{samples[0].table.column_names[question.job.field - 1]}, and to write the same "
+                "rows. For another column, add: --job group --aggregate rows --field N"
             )
-        job.emitted_records = shuffle.samples.records
-        stored = StageSamples(files=files, container="parquet", raw_error=error)
-        stages: dict[Stage, StageData] = {
-            "input": StageData(bundled(pieces), structs.replace(stored, current=self._codec())),
-            "map_output": shuffle,
-            "reduce_output": StageData(
-                bundled(_piece(pages, question.scale, n) for n, pages in enumerate(sampled)),
-                StageSamples(files=tasks, container="parquet", raw_error=error, proxy=True),
-            ),
-        }
+        stages = dict(zip(STAGES, (stored, shuffle, written), strict=True))
         return self.as_planned(question, Sampled(stages, job, notes=notes))
 
     def portions(self, question: Question, raw_bytes: float) -> list[Portion]:
-        ratio = raw_bytes / question.projected_bytes
-        files = file_groups((file.size * ratio for file in question.files), question)
-        tasks, _ = self.tasks(question, files, can_split=True)
-        task_bytes = max(group.raw_bytes for group in tasks) / ratio
-        count = partial(_count, question.job, settings.partitions(self.settings), task_bytes)
-        return [partial(count, file) for file in question.files if file.size]
+        exchange = None if question.job.map_only else self._exchange(question, raw_bytes)
+        return [partial(_count, exchange, file) for file in question.files if file.size]
 
     def write_sample(self, question: Question, size: int, folder: Path) -> None:
         import pyarrow
@@ -154,54 +142,70 @@ class ParquetRuntime(SparkRuntime):
         with self._typical.open() as stream:
             return read_footer(stream, self._typical.name)
 
-    @property
-    def _head(self) -> Any:
-        return sample_rows([self._typical], MiB)[0].table
-
     def _codec(self) -> str | None:
         """At its default level, since files do not record one."""
         names = {name.replace("lz4_hadoop", "lz4") for name in self._footer.codecs}
         name = names.pop() if len(names) == 1 else ""
         return get_codec(name).spec if parquet_codecs.offers(name) else None
 
-    def _shuffle(self, question: Question, task_bytes: float, stage: StageData) -> str:
-        """Fill in the stage, and return the name of the key."""
-        partitions, amounts, pieces = settings.partitions(self.settings), [], list[Piece]()
-        samples = sample_rows(question.files, question.sample_bytes // 2)
-        for origin, rows in enumerate(samples):
-            weight = rows.weight * question.scale
-            streams = _shuffled(question.job, partitions, task_bytes, rows)
-            pieces += (piece for stream in streams for piece in cut(stream, weight, origin))
-            stage.samples.records += weight * len(rows.table)
-            amounts.append(weight * sum(map(len, streams)))
-        stage.pieces.extend(bundled(pieces))
-        if any(rows.weight > 1.05 for rows in samples):
-            stage.samples.raw_error = systematic_error(amounts) / sum(amounts)
-        return str(samples[0].table.column_names[question.job.field - 1])
+    def _exchange(self, question: Question, raw_bytes: float) -> Exchange:
+        tasks, _ = self.tasks(question, self.files(question, raw_bytes), can_split=True)
+        task_bytes = typical_bytes(tasks) * question.projected_bytes / raw_bytes
+        return partial(
+            _shuffled, question.job.field, settings.partitions(self.settings), task_bytes
+        )
 
 
-def _piece(pages: Pages, scale: float, origin: int) -> Piece:
-    return Piece(list(pages.streams), pages.weight * scale, origin, fixed_bytes=pages.fixed_bytes)
+def _pages_stage(sampled: list[Pages], scale: float) -> StageData:
+    pieces = [
+        Piece(list(pages.streams), pages.weight * scale, origin, fixed_bytes=pages.fixed_bytes)
+        for origin, pages in enumerate(sampled)
+    ]
+    error = _amount_error(sampled, [piece.raw_bytes for piece in pieces])
+    return StageData(bundled(pieces), StageSamples(container="parquet", raw_error=error))
 
 
-def _shuffled(job: JobSpec, partitions: int, task_bytes: float, rows: Rows) -> list[bytes]:
+def _shuffle_stage(sampled: list[Rows], exchange: Exchange, scale: float) -> StageData:
+    shuffled = list(map(exchange, sampled))
+    pieces = bundled(
+        piece
+        for origin, (rows, streams) in enumerate(zip(sampled, shuffled, strict=True))
+        for stream in streams
+        for piece in cut(stream, rows.weight * scale, origin=origin)
+    )
+    samples = StageSamples(
+        records=scale * sum(rows.weight * len(rows.table) for rows in sampled),
+        raw_error=_amount_error(sampled, [sum(map(len, streams)) for streams in shuffled]),
+        proxy=True,
+    )
+    return StageData(pieces, samples)
+
+
+def _amount_error(sampled: Sequence[Pages | Rows], sizes: list[int]) -> float:
+    """From how the samples differ in what they make of a stored byte."""
+    seen = sum(each.stored_bytes for each in sampled)
+    unseen = 1 - seen / sum(each.weight * each.stored_bytes for each in sampled)
+    yields = [size / each.stored_bytes for each, size in zip(sampled, sizes, strict=True)]
+    return systematic_error(yields) / sum(yields) * math.sqrt(max(0, unseen))
+
+
+def _shuffled(field: int, partitions: int, task_bytes: float, rows: Rows) -> list[bytes]:
     """Streams as long as those of a task that reads `task_bytes`, as stored."""
     from codecbench.runtimes.spark import columns, exchange
 
     table = rows.table
-    if job.field > table.num_columns:
+    if field > table.num_columns:
         raise CodecbenchError(
-            f"--field is {job.field}, and {rows.file.name} has {table.num_columns} columns."
+            f"--field is {field}, and {rows.file.name} has {table.num_columns} columns."
         )
     values = [*map(columns.spark_column, table.columns)]
     values += columns.folder_columns(rows.file.relative, len(table))
     joining = max(1, round(max(task_bytes, rows.group_bytes) / rows.stored_bytes))
-    return exchange.streams(values, exchange.by_hash(values[job.field - 1], partitions), joining)
+    return exchange.streams(values, exchange.by_hash(values[field - 1], partitions), joining)
 
 
-def _count(job: JobSpec, partitions: int, task_bytes: float, file: DataFile) -> Iterator[Counted]:
+def _count(exchange: Exchange | None, file: DataFile) -> Iterator[Counted]:
     for rows, pages in read_all(file):
         yield Counted(_FILE_STAGES, pages.streams, 0, pages.fixed_bytes)
-        if not job.map_only:
-            streams = _shuffled(job, partitions, task_bytes, rows)
-            yield Counted(("map_output",), streams, len(rows.table))
+        if exchange:
+            yield Counted(("map_output",), exchange(rows), len(rows.table))

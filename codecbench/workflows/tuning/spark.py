@@ -37,7 +37,7 @@ from codecbench.units import MiB
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.runtime import Rig, Runtime, Sampled
 from codecbench.workflows.tuning.text_input import file_groups
-from codecbench.workflows.tuning.text_job import Shape
+from codecbench.workflows.tuning.text_tasks import Shape
 
 TRIAL_TASKS = load_cluster("local").slots  # as many as the prediction of a trial has
 # Adaptive execution joins partitions into reduce tasks of about this many shuffled bytes.
@@ -103,8 +103,7 @@ class SparkRuntime(Runtime):
         return trace_spark(job, splits, partitions, math.ceil(partitions / reducers))
 
     def shape(self, question: Question, raw_bytes: float) -> Shape:
-        ratio = raw_bytes / question.projected_bytes
-        files = file_groups((file.size * ratio for file in question.files), question)
+        files = self.files(question, raw_bytes)
         can_split = describe(max(question.files, key=lambda file: file.size)).splittable
         tasks, packs_files = self.tasks(question, files, can_split=can_split)
         passes = shuffle_passes(question.history)
@@ -115,6 +114,10 @@ class SparkRuntime(Runtime):
             0,
             lambda *_: passes,
         )
+
+    def files(self, question: Question, raw_bytes: float) -> list[FileGroup]:
+        ratio = raw_bytes / question.projected_bytes
+        return file_groups((file.size * ratio for file in question.files), question)
 
     def tasks(
         self, question: Question, files: list[FileGroup], *, can_split: bool
@@ -211,8 +214,10 @@ class _Rig(NamedTuple):
     is_text: bool
 
     def can_run(self, stage: Stage, codec: str) -> bool:
-        """The spark extra has no native libraries for Hadoop's codecs."""
-        return stage == "map_output" or not self.is_text or not get_codec(codec).requires
+        """For text, the spark extra has no native libraries. It can only read zstd without."""
+        if stage == "map_output" or not self.is_text:
+            return True
+        return not get_codec(codec).requires or (stage, get_codec(codec).name) == ("input", "zstd")
 
     def trials(
         self, setups: Sequence[tuple[Path, Mapping[str, str]]], progress: Progress
