@@ -28,7 +28,7 @@ from codecbench.codecs import get_codec
 from codecbench.results.bench import Case
 
 SIZE = 4 * 2**20
-SECONDS = 0.01  # of a sample
+SECONDS = 0.02  # of a bare loop's turn
 
 
 def libraries():
@@ -56,7 +56,7 @@ def bare_loops(compress, decompress, chunks):
 
     def speed(call, inputs):
         ends = [time.perf_counter()]
-        while ends[-1] - ends[0] < 2 * SECONDS:
+        while ends[-1] - ends[0] < SECONDS:
             for item in inputs:
                 call(item)
             ends.append(time.perf_counter())
@@ -74,7 +74,7 @@ def compare(spec, calls, data, seconds):
     meter = Meter(RoundTrip(Case(spec, "data", spec), Data.of([data])), "", Clocks())
     meter.first_pass()
     runners = {
-        "bench": lambda: [len(data) / s / 1e6 for s in meter.sample(SECONDS).wall_seconds.values()],
+        "bench": lambda: [len(data) / s / 1e6 for s in meter.sample().wall_seconds.values()],
         "codec": bare_loops(codec.compress, codec.decompress, [data]),
         "library": bare_loops(*calls, chunks),
     }

@@ -15,6 +15,7 @@ from codecbench.results.bench import Dataset
 from codecbench.units import MiB, format_size
 
 FEWEST_STRETCHES = 4
+FEWEST_PAGES = 300
 LONGEST_STREAM = 32 * MiB  # far beyond any window, so a cut here costs next to nothing
 
 
@@ -52,6 +53,7 @@ def _from_files(files: list[DataFile], size: int) -> tuple[Data, str]:
         from codecbench.datasets.row_groups import sample_pages
 
         pages = [page for piece in sample_pages(files, size) for page in piece.streams if page]
+        pages = _thinned(pages, size)
         return Data.of(pages, parquet=True), f"{len(pages):,} Parquet pages from {origin}"
     if layout.container:
         raise CodecbenchError(
@@ -66,3 +68,10 @@ def _from_files(files: list[DataFile], size: int) -> tuple[Data, str]:
     streams = [b"".join(stretch.data for stretch in group) for _, group in by_file]
     reach = "the head of" if all(stretch.head_only for stretch in stretches) else "across"
     return Data.of(streams), f"sampled from {reach} {origin}"
+
+
+def _thinned(pages: list[bytes], size: int) -> list[bytes]:
+    """Nearer to `size`, with the same mix of long and short pages. Columns differ widely, so a
+    few pages would not stand for them."""
+    step = max(1, min(sum(map(len, pages)) // size, len(pages) // FEWEST_PAGES))
+    return sorted(pages, key=len)[step // 2 :: step]

@@ -34,6 +34,12 @@ def test_every_output_is_written(run, logs):
     assert "| snappy" in Path("out/report.md").read_text()
 
 
+def test_whole_has_its_own_table_and_columns(run, logs):
+    assert "All 30 kB" in run("bench", logs, *BRIEFLY, "--size", "8KB", "--whole").stdout
+    rows = csv.DictReader(Path("out/result.csv").read_text().splitlines())
+    assert [row["whole_raw_bytes"] for row in rows] == ["30000"] * 2
+
+
 def test_an_earlier_report_is_kept(run, logs):
     run("bench", logs, *BRIEFLY)
     before = Path("out/result.json").read_bytes()
@@ -63,6 +69,7 @@ def test_a_failed_round_trip_exits_1(run, logs, monkeypatch):
     [
         (["nowhere"], "nowhere does not exist"),
         (["--suite", "quik"], "Did you mean quick"),
+        (["--whole", "--size", "1KB"], "Name a PATH"),
         (["--codec", "zstd:99"], "zstd has levels"),
         ([f"part-{n}" for n in range(101)], "A folder or a quoted glob is one dataset"),
     ],
@@ -72,12 +79,24 @@ def test_bad_input_leaves_nothing_behind(run, arguments, message):
     assert not any(Path().iterdir())
 
 
-def test_a_size_over_the_limit_is_refused_before_it_is_allocated(tmp_path):
+@pytest.mark.parametrize(
+    ("suite", "message"),
+    [
+        ('size = "50GB"\n[[cases]]\ncodecs = ["lz4"]', "limit of 2 GiB"),
+        (
+            f'[[cases]]\ncodecs = ["lz4"]\nthreads = {[1] * 9999}\nblock_sizes = {[1024] * 9999}',
+            "5,000",
+        ),
+    ],
+    ids=["bytes", "cases"],
+)
+def test_a_suite_over_a_limit_is_refused_before_it_is_allocated(tmp_path, suite, message):
+    (tmp_path / "s.toml").write_text(f'[[datasets]]\ngenerate = "logs"\n{suite}')
     done = subprocess.run(
-        [sys.executable, "-m", "codecbench", "bench", "--size", "50GB"],
+        [sys.executable, "-m", "codecbench", "bench", "--suite", "s.toml"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29)),
         cwd=tmp_path,
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 2 and "limit of 2 GiB" in done.stderr
+    assert done.returncode == 2 and message in done.stderr

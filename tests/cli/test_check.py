@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import codecbench
 from benchmarks.environments import make_environment
 from codecbench import load_result
 from codecbench.codecs.lz4 import Lz4
@@ -99,7 +100,10 @@ def test_update_replaces_nothing_but_a_baseline(run, suite):
         ([], "either --against"),
         (["--against", "a", "--update"], "--against has no meaning with --update"),
         (["--against", "nowhere/python"], "no Python at nowhere/python"),
-        (["--against", "false", "--suite", "quick"], "did not start codecbench"),
+        (
+            ["--against", "false", "--suite", ROOT / "tests/stored/suite-1.toml"],
+            "did not start codecbench",
+        ),
         (["--baseline", ROOT / "LICENSE"], "is not a result file"),
         (["--baseline", ROOT / "tests/stored/check-1.json"], "is the result of check"),
         ([*STORED, "--limit", "0.05"], '"5%"'),
@@ -109,9 +113,38 @@ def test_bad_usage(run, arguments, message):
     assert message in run("check", *arguments, status=2).stderr
 
 
-def test_the_project_passes_its_own_exact_checks(run, monkeypatch):
+def test_python_offers_the_same(run, suite):
+    store(measurement("b", 0.02))
+    verdicts = [
+        codecbench.check("old.json", current="new.json", limits=limits).verdict
+        for limits in (None, "150%", {"*": "150%", "*/b": 5})
+    ]
+    assert verdicts == ["regressed", "pass", "regressed"]
+    codecbench.update_baseline("base.json", suite=suite("lz4")[1], exact=True)
+    assert codecbench.check("base.json", exact=True).verdict == "pass"
+
+
+def test_a_baseline_whose_suite_has_moved_says_so(run, suite):
+    run("check", "--baseline", "base.json", *suite("lz4"), "--exact", "--update")
+    Path("suite.toml").rename("moved.toml")
+    assert "baseline's suite" in run("check", "--baseline", "base.json", status=2).stderr
+    run("check", "--baseline", "base.json", "--suite", "moved.toml", "--exact")
+
+
+@pytest.mark.slow
+def test_the_project_s_gate_passes_elsewhere_and_fails_on_larger_output(run, monkeypatch, tmp_path):
+    stored = json.loads((ROOT / "benchmarks/gate/baseline.json").read_text())
+    stored["machine"] |= {"cpu": "Another chip", "cores": 64}
+    for case in stored["cases"]:
+        case["facts"]["library"] += " of long ago"
+        case["facts"]["stored_bytes"] -= 100
+    (tmp_path / "elsewhere.json").write_text(json.dumps(stored))
     monkeypatch.chdir(ROOT)
-    run("check", "--baseline", "benchmarks/gate/baseline.json", "--exact")
+    gate = "check", "--exact", "--baseline", tmp_path / "elsewhere.json"
+    run(*gate)
+    compress = Lz4.compress
+    monkeypatch.setattr(Lz4, "compress", lambda self, data: compress(self, data) + bytes(8000))
+    assert re.search(r"logs/lz4 +size .* regressed", run(*gate, status=1).stdout)
 
 
 class TestAgainstAnotherEnvironment:
@@ -145,6 +178,17 @@ class TestAgainstAnotherEnvironment:
         monkeypatch.setenv("PYTHONPATH", str(next(tmp_path.glob("new/lib/*/site-packages"))))
         done = check(None, {}, "--exact")
         assert (done.returncode, self.unpassed(done)) == (3, [("case", "not comparable")])
+
+    @pytest.mark.slow
+    def test_an_environment_against_itself_is_named(self, run, suite):
+        said = run("check", "--against", sys.executable, *suite("lz4"), "--exact").stdout
+        assert "Both sides ran in this environment" in said
+
+    def test_a_reply_of_another_release_is_refused(self, run, suite):
+        Path("python").write_text("#!/bin/sh\necho Welcome; echo '{\"protocol\": 2}'; exec cat")
+        Path("python").chmod(0o755)
+        said = run("check", "--against", "./python", *suite("lz4"), status=2).stderr
+        assert "Install the same release in both" in said
 
     @pytest.mark.slow
     def test_a_crash_names_the_case(self, check):

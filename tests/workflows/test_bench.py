@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import tempfile
 
+import fsspec
 import pytest
 
 import codecbench
@@ -82,6 +83,59 @@ def test_parquet_is_measured_on_its_pages(arrow, tmp_path):
     assert "Spark cannot write Parquet with bzip2" in result.notes[0]
 
 
+def test_a_parquet_folder_is_sampled_or_measured_whole(arrow, tmp_path, monkeypatch):
+    monkeypatch.setattr("codecbench.benchmarking.inputs.FEWEST_PAGES", 50)
+    for codec in ("none", "zstd"):
+        (tmp_path / codec / "day=1").mkdir(parents=True)
+        (tmp_path / codec / "_SUCCESS").touch()
+        for part in range(6):
+            path = tmp_path / codec / "day=1" / f"{part}.parquet"
+            options = {"compression": codec, "max_rows_per_page": 1000, "write_statistics": False}
+            arrow.parquet.write_table(events(arrow, 10_000), path, **options)
+    [zstd] = bench(tmp_path / "none", codecs="zstd:1", size="100KB", whole=True).cases
+    written = sum(path.stat().st_size for path in tmp_path.glob("zstd/*/*"))
+    assert zstd.whole.stored_bytes == pytest.approx(written, rel=0.05)
+    assert zstd.facts.raw_bytes < zstd.whole.raw_bytes / 3
+    ratios = [each.raw_bytes / each.stored_bytes for each in (zstd.facts, zstd.whole)]
+    assert ratios[0] == pytest.approx(ratios[1], rel=0.1)
+
+
+def test_whole_counts_every_byte_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("codecbench.workflows.bench_whole.TASK_BYTES", 25_000)
+    (tmp_path / "a").write_bytes(LOGS)
+    (tmp_path / "b.gz").write_bytes(gzip.compress(LOGS))
+    (tmp_path / "c").touch()
+    none, packed = bench(tmp_path, codecs=["none", "gzip"], size="10KB", whole=True).cases
+    assert none.whole.raw_bytes == none.whole.stored_bytes == 2 * len(LOGS)
+    uncut = 2 * len(gzip.compress(LOGS, 6))
+    assert uncut < packed.whole.stored_bytes < uncut * 1.2
+
+
+def test_whole_finds_a_failure_that_the_sample_missed(logs, monkeypatch):
+    decompress = Snappy.decompress
+    monkeypatch.setattr(Snappy, "decompress", lambda self, data: decompress(self, data)[:20_000])
+    assert not bench(logs, size="10KB").cases[0].facts.failure
+    [broken] = bench(logs, size="10KB", whole=True).cases
+    assert "did not give back" in broken.facts.failure and not broken.whole
+
+
+def test_a_url_gives_what_the_local_folder_gives(logs, tmp_path):
+    url = f"memory://{tmp_path.name}"
+    fsspec.filesystem("memory").pipe_file(f"{url}/part-0", LOGS)
+    here, there = (bench(path, size="20KB", whole=True).cases[0] for path in (logs, url))
+    assert there.facts.data_sha256 == here.facts.data_sha256
+    assert there.whole.stored_bytes == here.whole.stored_bytes
+
+
+def test_the_same_bytes_in_other_files_are_other_data(logs, tmp_path):
+    (tmp_path / "cut").mkdir()
+    at = LOGS.index(b"\n") + 1
+    for name, part in (("a", LOGS[:at]), ("b", LOGS[at:])):
+        (tmp_path / "cut" / name).write_bytes(part)
+    one, two = (m.facts for m in bench(logs, tmp_path / "cut").cases)
+    assert one.raw_bytes == two.raw_bytes and one.data_sha256 != two.data_sha256
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -109,10 +163,12 @@ def test_a_mapper_gives_the_same_facts(logs):
             function, item = pickle.loads(task)
             yield pickle.loads(pickle.dumps(function(item)))
 
-    here, there = (bench(logs, codecs="zstd:1-3", mapper=m) for m in (None, far_away))
-    assert [(m.case, m.facts.stored_bytes) for m in there.cases] == [
-        (m.case, m.facts.stored_bytes) for m in here.cases
-    ]
+    def sizes(result):
+        return [(m.case, m.facts.stored_bytes, m.whole.stored_bytes) for m in result.cases]
+
+    options = {"codecs": "zstd:1-3", "size": "20KB", "whole": True}
+    here, there = (bench(logs, logs.parent, mapper=m, **options) for m in (None, far_away))
+    assert sizes(there) == sizes(here) and len(here.cases) == 6
     assert there.complete and all(m.rounds for m in there.cases)
 
 
