@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 from functools import partial
+from types import ModuleType
 from typing import ClassVar
 
 import isal
@@ -49,7 +50,17 @@ class _Deflating(Codec):
     def library(self) -> str:
         if self.implementation == "cluster":
             return f"zlib {zlib.ZLIB_RUNTIME_VERSION}"
+        if self.deflater[0] is isal_zlib:
+            return f"ISA-L {isal.ISAL_VERSION}"
         return f"zlib-ng {zlib_ng.ZLIBNG_VERSION} writes, ISA-L {isal.ISAL_VERSION} reads"
+
+    @property
+    def deflater(self) -> tuple[ModuleType, int]:
+        """The library that writes, and its own level that is about as dense as zlib's."""
+        if self.implementation == "cluster":
+            return zlib, self.level
+        # zlib-ng's level 1 comes out 30% larger than zlib's, which is the size that advice quotes.
+        return (isal_zlib, 2) if self.level == 1 else (zlib_ng, self.level)
 
     @staticmethod
     def begins(head: bytes) -> bool:
@@ -69,8 +80,8 @@ class _Deflating(Codec):
         return _OneMember(self)
 
     def compress(self, data: Bytes) -> bytes:
-        library = zlib if self.implementation == "cluster" else zlib_ng
-        packed: bytes = library.compress(data, self.level, self.wrapper)
+        library, level = self.deflater
+        packed: bytes = library.compress(data, level, self.wrapper)
         header = self.header()
         return packed if packed.startswith(header) else header + packed[len(header) :]
 
@@ -179,8 +190,9 @@ class _OneMember(Encoder[tuple[bytes, memoryview]]):
         if self._serial:
             return self._serial.compress(piece), piece
         history = {"zdict": before[-_WINDOW:]} if before else {}
-        deflater = zlib_ng.compressobj(self._codec.level, wbits=RAW, **history)  # type: ignore[arg-type]
-        return deflater.compress(piece) + deflater.flush(zlib_ng.Z_SYNC_FLUSH), piece
+        library, level = self._codec.deflater
+        deflater = library.compressobj(level, wbits=RAW, **history)
+        return deflater.compress(piece) + deflater.flush(library.Z_SYNC_FLUSH), piece
 
     def join(self, packed: tuple[bytes, memoryview]) -> bytes:
         self._checksum = self._codec.checksum(packed[1], self._checksum)

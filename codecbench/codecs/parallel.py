@@ -19,6 +19,7 @@ Job = tuple[Callable[[], T], int]
 """Work, and about how many bytes it holds."""
 
 MOST_THREADS = 256
+_JOBS_A_THREAD = 6  # so that none runs dry while the thread that feeds them waits for a core
 _BYTES_IN_FLIGHT = 80 * MiB
 
 
@@ -38,7 +39,7 @@ class Pipeline(Generic[T]):
     """Runs jobs on `threads` threads, and hands back their results in the order given."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
+        self._threads, self._most_jobs = threads, _JOBS_A_THREAD * threads
         self._pool: ThreadPoolExecutor | None = None
         self._pending: deque[tuple[Future[T], int]] = deque()
         self._weight = 0
@@ -58,7 +59,7 @@ class Pipeline(Generic[T]):
             bytes(12 * MiB)
         self._pending.append((self._pool.submit(work), weight))
         self._weight += weight
-        while len(self._pending) > 2 * self._threads or self._weight > _BYTES_IN_FLIGHT:
+        while len(self._pending) > self._most_jobs or self._weight > _BYTES_IN_FLIGHT:
             yield self._next()
 
     def drain(self) -> Iterator[T]:

@@ -3,7 +3,6 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
@@ -102,7 +101,8 @@ def _by_name(kinds: tuple[type[Codec], ...]) -> dict[str, type[Codec]]:
     return table | {kind.name: kind for kind in kinds}
 
 
-def _extensions(kinds: Iterable[type[Codec]]) -> dict[str, type[Codec]]:
+@cache
+def _extensions(kinds: tuple[type[Codec], ...]) -> dict[str, type[Codec]]:
     return {
         extension.lower(): kind
         for kind in kinds
@@ -145,7 +145,7 @@ def _check_plug_in(kind: object, others: tuple[type[Codec], ...]) -> None:
         raise TypeError("it is not a subclass of codecbench.codecs.Codec")
     kind()
     taken = _by_name(others) | _extensions(others)
-    for name in _by_name((kind,)) | _extensions([kind]):
+    for name in _by_name((kind,)) | _extensions((kind,)):
         if name in taken:
             raise ValueError(f"{name} already belongs to the codec {taken[name].name}")
 

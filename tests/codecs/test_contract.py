@@ -22,16 +22,18 @@ class TestRegistry(CodecContract):
     def flavour(self, request):
         return request.param
 
-    @pytest.fixture(params=[kind.name for kind in BUILT_IN])
+    # Another library writes gzip's first level.
+    @pytest.fixture(params=[*(kind.name for kind in BUILT_IN), "gzip:1"])
     def codec(self, request, flavour, need, tool):
-        name, self.implementation, self.tool = request.param, flavour, tool
+        spec, self.implementation, self.tool = request.param, flavour, tool
+        name = spec.partition(":")[0]
         if flavour == "cluster" and name.startswith("lzo"):
             need(find_spec("lzo"), "python-lzo")
         self.name = name
         self.notices_cuts = name != "none"
         checked = ("lzo", "zstd") if flavour == "fastest" else ()
         self.has_checksum = name in (*MODULES, *checked)
-        return get_codec("bzip2:1" if name == "bzip2" else name, flavour)  # small blocks are quick
+        return get_codec("bzip2:1" if name == "bzip2" else spec, flavour)  # small blocks are quick
 
     def peer_compress(self, data):
         if self.name in PROGRAMS:

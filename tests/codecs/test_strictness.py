@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from codecbench import CodecbenchError, get_codec
 from codecbench.codecs import Quirk, Source, bzip2, bzip2_fast
 from codecbench.codecs.contract import Trickle, text, write
+from codecbench.datasets.generators import generate
 from codecbench.errors import DamagedData
 from codecbench.units import MiB
 from tests import foreign
@@ -52,6 +53,14 @@ def test_the_clusters_deflate_is_stock_zlib(level):
     assert (
         codec.compress(text(9000)) == write(codec, text(9000)) == zlib.compress(text(9000), level)
     )
+
+
+@pytest.mark.parametrize("level", range(1, 10))
+def test_our_deflate_is_about_as_dense_as_the_zlib_that_advice_measures(level):
+    data = generate("logs", 200_000, 1)
+    stored = write(get_codec(f"deflate:{level}"), data)
+    assert zlib.decompress(stored) == data
+    assert len(stored) < 1.05 * len(zlib.compress(data, level))
 
 
 @pytest.mark.parametrize("name", BLOCK_CODECS)
