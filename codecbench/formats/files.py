@@ -112,7 +112,7 @@ def sink_of(
         return
     path = writable_path(file)
     if is_stream(path):
-        with builtins.open(path, "wb") as sink:
+        with builtins.open(path, "ab") as sink:  # "wb" would empty a file behind /dev/stdout
             yield sink
         return
     if os.path.isdir(path):
@@ -120,11 +120,10 @@ def sink_of(
     if overwrite and os.path.exists(path):
         path, permissions = os.path.realpath(path), permissions & os.stat(path).st_mode
     opener = partial(os.open, mode=permissions)
-    with (
-        staged(path, overwrite=overwrite) as scratch,
-        builtins.open(scratch, "xb", opener=opener) as sink,
-    ):
-        yield sink
+    with staged(path, overwrite=overwrite) as scratch:
+        with builtins.open(scratch, "xb", opener=opener) as sink:
+            yield sink
+        _remove_companions(path)
 
 
 def writable_path(path: StrPath) -> str:
@@ -145,6 +144,15 @@ def name_of(file: File) -> str:
     """What to call `file` in a message."""
     name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", "")
     return redact(name) if isinstance(name, str | os.PathLike) else ""
+
+
+def _remove_companions(path: str) -> None:
+    """By the checksums or the index of an earlier file, Hadoop would refuse or misread this one."""
+    folder, name = os.path.split(path)
+    index = [f"{name}.index", f".{name}.index.crc"] if name.lower().endswith(".lzo") else []
+    for companion in (f".{name}.crc", *index):
+        if os.path.isfile(stale := os.path.join(folder, companion)):
+            os.remove(stale)
 
 
 def _open_to_read(

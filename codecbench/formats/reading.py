@@ -11,6 +11,8 @@ from codecbench.codecs.streams import write_all
 from codecbench.errors import CodecbenchWarning
 from codecbench.formats.recognise import FORMATS, Format, codec_named_by, is_text, recognise
 
+_ZEROED = bytes(4096)  # to the block codecs, a thousand empty files laid end to end
+
 
 def format_to_read(source: Source, codec: str | Codec | None = None) -> Format:
     """How to read `source`. `codec` stands in for its extension, or names a look-alike.
@@ -28,9 +30,11 @@ def format_to_read(source: Source, codec: str | Codec | None = None) -> Format:
         unlisted = named.decode if isinstance(codec, Codec) else None
         return Format(named.name, named.name, named.name, unlisted)
     found = recognise(source, named)
+    where = source.name or "The input"
+    if found.name.startswith("hadoop-") and source.peek(len(_ZEROED)) == _ZEROED:
+        _warn(f"{where} starts with zeros, which hold no records. A crash may have blanked it.")
     if not named or found.codec == named.name:
         return found
-    where = source.name or "The input"
     claim = f"was said to be {named.name}" if codec else f"is named as {named.name}"
     if found.name == "empty":
         _warn(f"{where} {claim} but has 0 bytes, so no records.")

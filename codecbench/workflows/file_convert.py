@@ -85,8 +85,8 @@ def no_codec(name: str, format: Format) -> CodecbenchError:
         advice = f"Decompress it with --codec {format.codec} -o OUT."
     else:
         advice = "`codecbench codecs` lists the extensions."
-    holds = f"It holds {format.title}."
-    return CodecbenchError(f"No codec found for {name or 'the input'}. {holds} {advice}")
+    holds = "no compression that is known here" if format.name == "plain" else format.title
+    return CodecbenchError(f"No codec found for {name or 'the input'}. It holds {holds}. {advice}")
 
 
 def _write(how: Conversion, source: Source, format: Format, sink: io.IOBase) -> None:

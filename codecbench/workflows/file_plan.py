@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from codecbench.datasets.listing import DataFile, list_files
+from codecbench.datasets.listing import DataFile, is_data, list_files
 from codecbench.errors import CodecbenchError
 from codecbench.formats.files import File, is_stream, name_of, writable_path
 from codecbench.formats.storage import is_url, local_path
@@ -86,6 +86,7 @@ def _beside(
         if not force:
             refuse_existing(folder)
         destinations.append(_into(folder, list_files(path), rename, path))
+        _refuse_leftovers(folder, destinations[-1].routes)
     if loose:
         files = list_files(loose)
         destinations.append(Destination([_route(f, rename(f.path, f.path)) for f in files]))
@@ -106,6 +107,13 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
         raise CodecbenchError("A pipe has no name to keep. Give it alone, with a file for -o.")
     if os.path.lexists(path) and not os.path.isdir(path):
         raise CodecbenchError(f"{path} is a file, and these inputs need a folder for -o.")
+    for folder in filter(os.path.isdir, (local_path(i) for i in inputs if is_file_path(i))):  # type: ignore[arg-type]
+        inside = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
+        if inside == "." or is_data(inside):  # which ../x and _x are not
+            raise CodecbenchError(
+                f"With the output in {path}, a job that reads {folder} would get every record "
+                "twice. Name a folder outside it."
+            )
     mirrors = len(inputs) == 1 and isinstance(named, str) and os.path.isdir(named)
     return _into(path, files, rename, str(named) if mirrors else None)
 
@@ -116,6 +124,19 @@ def _into(folder: str, files: list[DataFile], rename: Rename, model: str | None)
             raise CodecbenchError(f"{file.name} would land outside {folder}. Name it on its own.")
     routes = [_route(f, rename(f.path, os.path.join(folder, f.relative))) for f in files]
     return Destination(routes, None if os.path.lexists(folder) else folder, model)
+
+
+def _refuse_leftovers(folder: str, routes: list[Route]) -> None:
+    """A folder that is written again must not keep parts that its source no longer has."""
+    try:
+        present = {file.path for file in list_files(folder)}
+    except CodecbenchError:  # It has no data, or does not exist.
+        return
+    if leftovers := present - {route.target for route in routes}:
+        raise CodecbenchError(
+            f"{min(leftovers)} would stay among the new files, though nothing in the input "
+            f"becomes it. Remove it or all of {folder}, or use -o."
+        )
 
 
 def _route(file: DataFile | File, target: File) -> Route:

@@ -113,6 +113,9 @@ def decompress(
         if is_file_path(file) and is_data(os.path.basename(name_of(file))):
             _require_codec(list_files(file))  # type: ignore[arg-type]
     destinations = plan(named, output, lambda _, path: remove_extension(path), _plain_folder, force)
+    for source, _, target in (route for place in destinations for route in place.routes):
+        if isinstance(target, str) and not codec_for(remove_extension(name_of(source))):
+            _check_name(target, None)  # unless there is a second codec inside, as in a.gz.lzo
     how = Conversion(None, codec, None, thread_count(threads), max_window, force)
     return _run(destinations, how, mapper, progress)
 

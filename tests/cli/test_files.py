@@ -6,6 +6,7 @@ import io
 import json
 import os
 import pickle
+import re
 import resource
 import signal
 import subprocess
@@ -147,6 +148,7 @@ def test_cat_prints_what_it_can_before_it_fails(run):
         ("compress t.parquet.snappy --codec zstd", "is Parquet"),
         ("decompress a.txt", "No codec found for a.txt"),
         ("decompress a.txt.gz", "a.txt already exists"),
+        ("decompress a.txt.gz -o b.gz", "Hadoop would read b.gz as gzip"),
         ("decompress misnamed", "--codec gzip -o OUT"),
         ("decompress -", "Name it with --codec"),
         ("cat t.parquet.snappy", "is Parquet"),
@@ -175,32 +177,76 @@ def test_max_window(run):
     assert run("cat", "-", "--max-window", "256MiB", stdin=bytes(stored)).stdout == "data"
 
 
-def test_a_full_disk_leaves_nothing(run):
-    Path("a").write_bytes(os.urandom(3_000_000))
+def test_force_leaves_no_old_part_among_the_new(run, folder):
+    for _ in range(2):
+        run("compress", "logs", "--codec", "gzip", "--force")
+    os.remove("logs/c")
+    result = run("compress", "logs", "--codec", "gzip", "--force", status=2)
+    assert "logs.gz/c.gz would stay among the new files" in result.stderr
+
+
+@pytest.mark.parametrize("output", ["logs", "./logs/new/"])
+def test_an_output_inside_its_input_is_refused(run, folder, output):
+    assert "twice" in run("compress", "logs", "--codec", "lz4", "-o", output, status=2).stderr
+    run("compress", "logs", "--codec", "lz4", "-o", "logs/_hidden")
+    assert run("cat", "logs").stdout == "two\nthree\none\n"
+
+
+def test_decompress_takes_off_one_codec_of_two(run):
+    Path("a.gz.bz2").write_bytes(bz2.compress(inner := gzip.compress(DATA)))
+    run("decompress", "a.gz.bz2")
+    assert Path("a.gz").read_bytes() == inner
+
+
+def test_dev_stdout_keeps_what_the_shell_is_appending_to(run):
+    Path("a.gz").write_bytes(gzip.compress(b"new"))
+    Path("log").write_bytes(b"old ")
+    with open("log", "ab") as log:
+        subprocess.run([*COMMAND, "decompress", "a.gz", "-o", "/dev/stdout"], stdout=log)
+    assert Path("log").read_bytes() == b"old new"
+
+
+@pytest.mark.parametrize(
+    "arguments", ["compress in/a.gz -o a.lz4", "decompress in/a.gz -o old --force", "decompress in"]
+)
+def test_a_full_disk_changes_nothing(run, arguments):
+    os.mkdir("in")
+    Path("in/0.gz").write_bytes(gzip.compress(b"this one fits"))
+    Path("in/a.gz").write_bytes(gzip.compress(os.urandom(3_000_000), 0))
+    Path("old").write_bytes(b"old")
     result = subprocess.run(
-        [*COMMAND, "compress", "a", "--codec", "lz4"],
+        [*COMMAND, *arguments.split()],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000,) * 2),
         capture_output=True,
     )
-    assert (result.returncode, result.stderr) == (2, b"Error: a.lz4: File too large.\n")
-    assert tree() == ["a"]
+    assert result.returncode == 2
+    assert re.fullmatch(rb"Error: (a\.lz4|.*/old|.*/a): File too large\.\n", result.stderr)
+    assert (sorted(os.listdir()), Path("old").read_bytes()) == (["in", "old"], b"old")
 
 
+@pytest.mark.parametrize("output", ["a.gz", "folder"])
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_nothing_under_the_final_name(run, stop):
+def test_a_signal_leaves_nothing_under_the_final_name(run, stop, output):
+    os.mkdir("in")
+    Path("in/a").write_bytes(DATA)
+    with open("in/b", "wb") as endless:
+        endless.truncate(2**40)  # all a hole
+    source, scratch = ("in", ".*/.b*") if output == "folder" else ("in/b", ".a*")
     with subprocess.Popen(
-        [*COMMAND, "compress", "-", "-o", "a.gz"],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+        [*COMMAND, "compress", source, "--codec", "gzip", "-o", output],
+        stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stdin.write(DATA * 500)
-        process.stdin.flush()
-        while not tree():
-            time.sleep(0.01)
-        process.send_signal(stop)
-        assert process.wait(60) != 0
-    assert [name[0] for name in tree()] == ["."] * (stop == signal.SIGKILL)
+        try:
+            while process.poll() is None and not any(map(os.path.getsize, Path().glob(scratch))):
+                time.sleep(0.01)
+            process.send_signal(stop)
+            ending = process.wait(60), process.stderr.read()
+        finally:
+            process.kill()
+    left = [name[0] for name in os.listdir() if name != "in"]
+    killed = stop == signal.SIGKILL
+    assert (left, ending) == ((["."], (-9, b"")) if killed else ([], (130, b"Interrupted.\n")))
 
 
 def test_a_reader_that_stops_early_gets_no_complaint(run):

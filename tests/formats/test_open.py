@@ -63,6 +63,16 @@ def test_replacing_a_file_keeps_its_link_and_its_permissions(tmp_path):
     assert (tmp_path / "real.gz").stat().st_mode & 0o777 == 0o600
 
 
+def test_an_earlier_files_checksums_and_index_go_with_it(tmp_path):
+    for name in ("a.lzo", ".a.lzo.crc", "a.lzo.index", ".a.lzo.index.crc", ".b.lzo.crc"):
+        (tmp_path / name).touch()
+    with pytest.raises(KeyError), codecbench.open(tmp_path / "a.lzo", "wb"):
+        raise KeyError
+    assert len(os.listdir(tmp_path)) == 5
+    codecbench.open(tmp_path / "a.lzo", "wb").close()
+    assert sorted(os.listdir(tmp_path)) == [".b.lzo.crc", "a.lzo"]
+
+
 def test_mistakes_fail_as_they_do_for_open(tmp_path):
     (tmp_path / "a.gz").touch()
     for path, mode, options, error in [

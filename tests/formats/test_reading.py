@@ -110,12 +110,17 @@ def test_a_file_of_no_bytes_gives_no_records_and_a_warning():
         assert read(b"", "part-0.gz") == b""
 
 
+def test_a_file_that_a_crash_left_as_zeros_does_not_pass_in_silence():
+    with pytest.warns(CodecbenchWarning, match="a.snappy starts with zeros"):
+        assert read(bytes(9000), "a.snappy") == b""
+
+
 def test_parquet_named_as_snappy():
     assert recognise(Source(b"PAR1\x15\x04\x15", "x.parquet.snappy")) is FORMATS["parquet"]
 
 
 def test_files_from_other_tools_give_their_manifests_result(outside_data):
-    folder, checked = outside_data / "formats", 0
+    folder = outside_data / "formats"
     with open(folder / "MANIFEST.tsv", encoding="utf-8") as manifest:
         rows = [
             row for row in csv.DictReader(manifest, delimiter="\t") if row["decompressed_sha256"]
@@ -132,5 +137,4 @@ def test_files_from_other_tools_give_their_manifests_result(outside_data):
                 data = file.read()
         assert len(data) == int(row["decompressed_bytes"]), path
         assert hashlib.sha256(data).hexdigest() == row["decompressed_sha256"], path
-        checked += 1
-    assert checked >= 55
+    assert len(rows) >= 55
