@@ -14,23 +14,26 @@ from codecbench.pages.tune_words import (
     percent,
     saving,
     size,
+    with_interval,
 )
 from codecbench.render import document as doc
-from codecbench.render.cells import counted
+from codecbench.render.cells import counted, one_line
 from codecbench.results.tune import Combiner, StageAdvice, TuneResult
 from codecbench.units import format_bandwidth, format_dollars, format_duration, format_size
 
 _GOALS = {"cost": "lowest cost", "time": "least time", "size": "smallest size"}
+_LEGEND = "Sizes are projected from samples, with 90% intervals. Savings are modelled."
 _MOST_NAMES = 2
+_TRIFLING_DOLLARS = 1  # a month
 _NEGLIGIBLE = 0.01  # of the shuffle
 
 
 def page(result: TuneResult) -> doc.Document:
     blocks: list[doc.Block] = [
-        doc.Cards([_card(result, answer) for answer in all_answers(result)]),
+        doc.Cards([_card(result, answer) for answer in all_answers(result)], _LEGEND),
         doc.Note(_outlook(result), "plain", lead="Modelled:"),
         *tune_changes.verdict(result),
-        doc.Bullets(_notes(result)),
+        doc.Bullets([*_notes(result)]),
         *tune_settings.in_full(result),
         *tune_changes.against_current(result),
         *tune_changes.verification(result),
@@ -150,17 +153,27 @@ def _caveats(result: TuneResult, answer: Answer) -> Iterator[str]:
 
 def _outlook(result: TuneResult) -> str:
     outlook = result.outlook
+    cost = with_interval(outlook.dollars_a_month, outlook.dollars_a_month_interval, format_dollars)
+    time = with_interval(outlook.seconds, outlook.seconds_interval, format_duration)
     return (
-        f"with these codecs the data costs {format_dollars(outlook.dollars_a_month)} a month to "
-        f"process and keep, and a run takes {format_duration(outlook.seconds)}. With no "
-        f"compression: {format_dollars(outlook.uncompressed_dollars_a_month)} and "
-        f"{format_duration(outlook.uncompressed_seconds)}."
-    )
+        f"with these codecs, a month's processing and storage cost {one_line(cost)} and a run "
+        f"takes {one_line(time)}. With none: "
+        f"{format_dollars(outlook.uncompressed_dollars_a_month)} and "
+        f"{format_duration(outlook.uncompressed_seconds)}. {tune_changes.headline(result)}"
+    ).rstrip()
 
 
-def _notes(result: TuneResult) -> list[str]:
-    combiner = result.outlook.combiner
-    return [*result.notes, *([_combiner(combiner)] if combiner else [])]
+def _notes(result: TuneResult) -> Iterator[str]:
+    yield from result.notes
+    dataset, outlook = result.measurements.dataset, result.outlook
+    is_sized = dataset.projected_bytes != dataset.stored_bytes or result.measurements.history
+    if outlook.uncompressed_dollars_a_month < _TRIFLING_DOLLARS and not is_sized:
+        yield (
+            "With so little data, the choice hardly matters. If this is part of a larger dataset, "
+            "give the size of the whole with --dataset-size."
+        )
+    if outlook.combiner:
+        yield _combiner(outlook.combiner)
 
 
 def _combiner(combiner: Combiner) -> str:

@@ -11,6 +11,19 @@ from codecbench.results.tune import Change, Check, Rewrite, TuneResult
 from codecbench.units import format_dollars, format_duration, format_size
 
 
+def headline(result: TuneResult) -> str:
+    """What following the advice is worth to a job whose history is known."""
+    if not result.measurements.history:
+        return ""
+    if all(answer.is_kept for answer in answers(result)):
+        return "These are the codecs that the job has today."
+    if not (changes := _changes(result)):
+        return ""
+    saved = sum(change.dollars_a_month for change in changes)
+    verb = "saves" if saved >= 0 else "adds"
+    return f"Against today, the advice {verb} {format_dollars(abs(saved))} a month."
+
+
 def against_current(result: TuneResult) -> Iterator[doc.Block]:
     rows: list[list[doc.Value]] = []
     for answer in answers(result):
@@ -22,7 +35,7 @@ def against_current(result: TuneResult) -> Iterator[doc.Block]:
             now = advice.current or doc.Cell("not known", "muted")
             figures = _differences([advice.change]) if advice.change else [None] * 3
             rows.append([answer.title, now, advice.recommended, *figures])
-    changes = [each.advice.change for each in answers(result) if each.advice.change]
+    changes = _changes(result)
     total = [["Together", "", "", *_differences(changes)]] if changes[1:] else []
     yield doc.Heading("Against today")
     if rows:
@@ -36,6 +49,10 @@ def against_current(result: TuneResult) -> Iterator[doc.Block]:
     if rewrite := result.stages["input"].rewrite:
         yield doc.Paragraph(_payback(rewrite), lead="Rewriting the input")
     yield doc.Paragraph(result.outlook.evidence, lead=f"The job is {result.outlook.bound}-bound.")
+
+
+def _changes(result: TuneResult) -> list[Change]:
+    return [each.advice.change for each in answers(result) if each.advice.change]
 
 
 def _differences(changes: list[Change]) -> list[doc.Value]:
@@ -96,19 +113,15 @@ def verification(result: TuneResult) -> Iterator[doc.Block]:
     yield doc.Paragraph(
         f"Each plan ran on {trial.runtime}, on {format_size(result.verification.sample_bytes)} of "
         "the data, with the settings that this report gives for it. That tests the sizes and the "
-        "CPU time that the advice rests on. Wall time on a sample says little of a cluster."
+        "CPU time that the advice rests on; wall time on a sample says little of a cluster. Times "
+        f"are medians of {counted(len(trial.wall_seconds), 'run')}."
     )
-    rows: list[list[doc.Value]] = []
+    numbers = [doc.number(title) for title in ("Predicted", "Measured", "Error")]
     for check in checks:
+        rows = [figure.cells() for figure in (*_sizes(result, check), *_cpu(check))]
         wall = format_duration(median(check.trial.wall_seconds))
-        figures = [figure.cells() for figure in (*_sizes(result, check), *_cpu(check))]
-        figures.append(["Wall time", "", None, wall, None])
-        rows += [[check.role if n == 0 else "", *row] for n, row in enumerate(figures)]
-    yield doc.Table(
-        ["Plan", "Figure", "Codec", *map(doc.number, ("Predicted", "Measured", "Error"))],
-        rows,
-        f"Times are medians of {counted(len(trial.wall_seconds), 'run')}.",
-    )
+        yield doc.Heading(check.role.capitalize(), 3)
+        yield doc.Table(["Figure", "Codec", *numbers], [*rows, ["Wall time", "", None, wall, None]])
 
 
 def _sizes(result: TuneResult, check: Check) -> Iterator[_Figure]:

@@ -109,7 +109,7 @@ def basis(result: TuneResult) -> Iterator[doc.Block]:
         "Nothing is measured again.",
         tone="muted",
     )
-    yield doc.Heading("Counters and sources")
+    yield doc.Heading("Counters and sources", 3)
     if names := dict.fromkeys(name for counters in sources.values() for name in counters):
         rows: list[list[doc.Value]] = [
             [name, *(counters.get(name) for counters in sources.values())] for name in names

@@ -1,6 +1,5 @@
 """What to set, and what to do besides, to follow the advice."""
 
-import re
 from collections.abc import Iterator
 
 from codecbench.pages.tune_words import answers, codec_name, listed
@@ -32,8 +31,7 @@ def _codes(config: Config) -> list[doc.Code]:
 
 def _steps(result: TuneResult) -> Iterator[doc.Block]:
     for step in dict.fromkeys(step for each in answers(result) for step in each.advice.steps):
-        purpose, *code = re.split(r": (?=codecbench |rows\.)", step, maxsplit=1)
-        yield doc.Code(code[0], purpose) if code else doc.Paragraph(step)
+        yield doc.Code(step.code, step.text) if step.code else doc.Paragraph(step.text)
 
 
 def _prerequisites(result: TuneResult) -> list[str]:

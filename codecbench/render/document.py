@@ -90,6 +90,7 @@ class Card(Struct, frozen=True):
 
 class Cards(Struct, frozen=True):
     cards: Sequence[Card]
+    caption: str = ""
 
 
 class Axis(Struct, frozen=True):

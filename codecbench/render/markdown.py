@@ -51,7 +51,7 @@ def _block(block: doc.Block) -> str:
         case doc.Table():
             return _table(block)
         case doc.Cards():
-            return _join(map(_card, block.cards))
+            return _join([*map(_card, block.cards), _line(block.caption)])
         case doc.Details():
             opening = f"<details><summary>{html.escape(visible(block.summary))}</summary>"
             return _join([opening, *map(_block, block.blocks), "</details>"])

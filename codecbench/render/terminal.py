@@ -44,7 +44,8 @@ class _Screen:
             case doc.Table():
                 return self.table(block)
             case doc.Cards():
-                return "\n\n".join(map(self.card, block.cards))
+                parts = [*map(self.card, block.cards), self.wrap(block.caption, "muted")]
+                return "\n\n".join(filter(None, parts))
             case doc.Charts() | doc.Slider() | doc.Details() | doc.HtmlOnly():
                 return ""
 

@@ -190,11 +190,12 @@ def test_a_history_puts_each_stage_beside_today(tuned):
         measurements.stages["reduce_output"].current = "none"
 
     result = remeasured(tuned, add_history)
-    today = summary(result).partition("Against today")[2]
+    today = summary(result).partition("Against today\n")[2]
     saved = format_dollars(result.stages["reduce_output"].change.dollars_a_month)
     assert re.search(r"Input .* keep what you have", today)
     assert re.search(r"Map output +not known", today)
     assert re.search(rf"Reduce output +none .* -{re.escape(saved)}", today)
+    assert f"Against today, the advice saves {saved} a month." in summary(result)
     assert re.search(r"CPU-bound\. .*90%", today)
 
 
@@ -234,7 +235,7 @@ def test_report_advises_again_as_python_does(tuned, run):
     assert codecbench.load_result("new").stages == advice.stages != tuned.stages
     assert codecbench.load_result("new").measurements == tuned.measurements
     from_python = codecbench.write_report(advice, "python")
-    assert from_python.read_bytes() == Path("new/report.html").read_bytes()
+    assert Path(from_python).read_bytes() == Path("new/report.html").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def everywhere(text, charts=True):
         doc.Tabs([doc.Code(text, title=text)]),
         doc.Facts([(text, text)]),
         doc.Table([text, doc.number(text, text)], [[text, cell], [cell, text]], text, [1]),
-        doc.Cards([doc.Card(text, text, text, [(text, cell)], [text], text)]),
+        doc.Cards([doc.Card(text, text, text, [(text, cell)], [text], text)], text),
         doc.Charts(drawn if charts else [], text),
         doc.Slider(text, [doc.Stop(text, [doc.Paragraph(text)])]),
         doc.Details(text, [doc.Paragraph(text)]),
