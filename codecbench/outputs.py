@@ -34,8 +34,7 @@ def staged(path: StrPath, *, overwrite: bool = False) -> Iterator[Path]:
             refuse_existing(final)
         scratch.replace(final)
     except OSError as error:
-        if error.filename in (None, str(scratch)):
-            error.filename = str(final)
+        error.filename = str(error.filename or scratch).replace(str(scratch), str(final))
         raise
     finally:
         if scratch.is_dir():

@@ -19,11 +19,13 @@ from codecbench.results.tune import (
     Change,
     Combiner,
     Config,
+    Interval,
     Objective,
     Outlook,
     Plan,
     Rewrite,
     StageAdvice,
+    Step,
     TuneResult,
 )
 from codecbench.units import format_size
@@ -44,13 +46,14 @@ def advise(measurements: Measurements, cluster: Cluster, objective: Objective) -
     plan, stock = chooser.plan(), chooser.plan(stock=True)
     target = chooser.model.target
     has_prerequisite = any(target.requires(stage, codec) for stage, codec in plan.items())
+    stages = {s: _stage(chooser, s, plan, stock[s], measurements.stages[s]) for s in STAGES}
     return TuneResult(
         objective=objective,
         cluster=cluster,
-        stages={s: _stage(chooser, s, plan, stock[s], measurements.stages[s]) for s in STAGES},
+        stages=stages,
         config=config(target, plan),
         stock_config=config(target, stock) if has_prerequisite else None,
-        outlook=_outlook(chooser, plan, measurements),
+        outlook=_outlook(chooser, stages, measurements),
         notes=[*measurements.notes, *_shared_levels(chooser, plan)],
         assumptions=reasons.assumptions(cluster, measurements.calibration.runtime),
         measurements=measurements,
@@ -68,7 +71,7 @@ def _stage(
     model, priced, codec = chooser.model, chooser.priced[stage], plan[stage]
     best, none, rivals = priced[codec], priced["none"], chooser.rivals(stage, plan)
     # Another wrapper round the same algorithm is no alternative worth naming first.
-    runner_up = min(rivals, key=lambda rival: _are_twins(rival.codec, codec), default=None)
+    runner_up = min(rivals, key=lambda rival: are_twins(rival.codec, codec), default=None)
     ties = [rival.codec for rival in rivals if chooser.tied(stage, best, rival)]
     is_tie = bool(runner_up and runner_up.codec in ties)
     old = priced.get(samples.current or "") if samples.current != codec else None
@@ -99,7 +102,7 @@ def _stage(
     )
 
 
-def _are_twins(first: str, second: str) -> bool:
+def are_twins(first: str, second: str) -> bool:
     one, other = get_codec(first), get_codec(second)
     return (one.algorithm, one.level) == (other.algorithm, other.level)
 
@@ -125,7 +128,7 @@ def _rewrite(model: Model, old: Priced, new: Priced) -> Rewrite:
     return Rewrite(seconds, dollars, dollars / (before - after) if before > after else None)
 
 
-def _smaller_files(chooser: Chooser, best: Priced) -> list[str]:
+def _smaller_files(chooser: Chooser, best: Priced) -> list[Step]:
     """Whether files of a block each, which need no splitting, would beat the present layout."""
     model, objective = chooser.model, chooser.objective
     load, block = model.work.stages["input"], model.cluster.block_size
@@ -138,10 +141,11 @@ def _smaller_files(chooser: Chooser, best: Priced) -> list[str]:
     if better.score(objective) >= (1 - _WORTH_SAYING) * best.score(objective):
         return []
     saving = 1 - better.score(objective) / best.score(objective)
-    return [
+    text = (
         f"Better still, cut the input into files of about {format_size(block)} before "
         f"compression and use {better.codec}: that takes {saving:.0%} off the {objective}."
-    ]
+    )
+    return [Step(text)]
 
 
 def _shared_levels(chooser: Chooser, plan: Plan) -> list[str]:
@@ -154,23 +158,34 @@ def _shared_levels(chooser: Chooser, plan: Plan) -> list[str]:
     ]
 
 
-def _outlook(chooser: Chooser, plan: Plan, measurements: Measurements) -> Outlook:
-    chosen = [chooser.priced[stage][codec] for stage, codec in plan.items()]
-    plain = [chooser.priced[stage]["none"] for stage in STAGES]
+def _outlook(
+    chooser: Chooser, stages: dict[Stage, StageAdvice], measurements: Measurements
+) -> Outlook:
+    chosen = [advice.candidates[0] for advice in stages.values()]
+    plain = [advice.candidate("none") for advice in stages.values()]
     now = Time()
     for stage, codec in current_plan(measurements).items():
         now = now.plus(chooser.priced[stage][codec].in_job)
     cpu_bound, evidence = reasons.bottleneck(now, measurements.history)
-    runs = chooser.model.cluster.runs_per_month
+    runs, shuffle = chooser.model.cluster.runs_per_month, stages["map_output"].recommended
     return Outlook(
-        seconds=sum(sum(each.in_job) for each in chosen),
-        uncompressed_seconds=sum(sum(each.in_job) for each in plain),
-        dollars_a_month=runs * sum(each.score("cost") for each in chosen),
-        uncompressed_dollars_a_month=runs * sum(each.score("cost") for each in plain),
+        seconds=sum(each.job_seconds for each in chosen),
+        seconds_interval=_summed(
+            [(each.seconds_interval, each.job_seconds / (each.seconds or 1)) for each in chosen]
+        ),
+        uncompressed_seconds=sum(each.job_seconds for each in plain),
+        dollars_a_month=sum(each.dollars_a_month for each in chosen),
+        dollars_a_month_interval=_summed([(each.dollars_interval, runs) for each in chosen]),
+        uncompressed_dollars_a_month=sum(each.dollars_a_month for each in plain),
         bound="CPU" if cpu_bound else "I/O",
         evidence=evidence,
-        combiner=_combiner(chooser.priced["map_output"][plan["map_output"]], measurements),
+        combiner=_combiner(chooser.priced["map_output"][shuffle], measurements),
     )
+
+
+def _summed(parts: list[tuple[Interval, float]]) -> Interval:
+    """Each interval times its factor. The stages share their errors, so the bounds add up."""
+    return sum(low * by for (low, _), by in parts), sum(high * by for (_, high), by in parts)
 
 
 def _combiner(shuffle: Priced, measurements: Measurements) -> Combiner | None:

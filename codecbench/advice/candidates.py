@@ -18,6 +18,7 @@ def describe(
     projection, is_none = option.projection, priced.codec == "none"
     measured = next((each for each in samples.candidates if each.codec == priced.codec), None)
     ratio_error = 0 if is_none else math.hypot(load.ratio_error, projection.size_error)
+    starting = priced.starting_seconds / (sum(priced.time) or 1)
 
     def bounds(time: Time, baseline: Time, storage: float = 0) -> Interval:
         computing, own = time.cpu + time.waiting, baseline.cpu + baseline.waiting
@@ -26,7 +27,7 @@ def describe(
             min(own, computing) * model.work.job_error,
             max(0, computing - own) * option.cpu_error,
             (total - computing) * ratio_error,
-            total * load.raw_error,
+            (total - sum(time) * starting) * load.raw_error,
         )
         return _interval(total, error / total if total else 0)
 

@@ -11,8 +11,9 @@ from codecbench.results.tune import Flip, Objective, Plan
 Z90 = 1.645
 SLOWEST, FASTEST = 1e6 / 8, 1e12 / 8  # the networks that are searched for a flip, in bytes a second
 _TIMER_NOISE = 0.05  # between two timings of the same work
-_SAME = 0.002  # a difference that nobody could measure on a cluster
+_SAME = 0.005  # a difference that nobody could measure on a cluster
 _MOST_CONCEDED = 0.02  # to a tied candidate that is easier to adopt
+_PREREQUISITE_MUST_SAVE = 0.03  # to be worth an install on every node
 
 
 class Chooser:
@@ -37,13 +38,7 @@ class Chooser:
             (p for c, p in self.priced[stage].items() if not (stock and target.requires(stage, c))),
             key=lambda priced: priced.score(self.objective, faster),
         )
-        limit = ranking[0].score(self.objective, faster) * (1 + _MOST_CONCEDED)
-        leaders = (
-            each
-            for each in ranking
-            if each.score(self.objective, faster) <= limit
-            and self.tied(stage, ranking[0], each, faster)
-        )
+        leaders = (each for each in ranking if self._will_do(stage, each, ranking[0], faster))
         easiest = min(leaders, key=lambda priced: self._burden(stage, priced.codec))
         return [easiest, *(each for each in ranking if each is not easiest)]
 
@@ -84,6 +79,15 @@ class Chooser:
                 return Flip(network * far, self.plan(far)[stage])
             near = far
         return None
+
+    def _will_do(self, stage: Stage, priced: Priced, best: Priced, faster: float) -> bool:
+        """Whether it is so near the best that ease may decide between them."""
+        score, least = priced.score(self.objective, faster), best.score(self.objective, faster)
+        needs = [self._burden(stage, each.codec)[1] for each in (best, priced)]
+        spares_an_install = needs == [True, False] and self.objective != "size"
+        if spares_an_install and score <= least * (1 + _PREREQUISITE_MUST_SAVE):
+            return True
+        return score <= least * (1 + _MOST_CONCEDED) and self.tied(stage, best, priced, faster)
 
     def _noise(self, stage: Stage, priced: Priced, faster: float) -> float:
         """The error that is this candidate's own. What all of them share cannot reorder them."""

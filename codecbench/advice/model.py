@@ -24,6 +24,7 @@ class Priced(NamedTuple):
     rent: Time  # dollars for the cores that are held meanwhile
     storage_dollars: float
     tasks: int
+    starting_seconds: float  # the part of `time` that is the same for any amount of data
 
     @property
     def codec(self) -> str:
@@ -47,6 +48,7 @@ class _Pass(NamedTuple):
     time: Time
     held: int
     tasks: int
+    starting_seconds: float
 
 
 class Model:
@@ -79,7 +81,8 @@ class Model:
             rent = rent.plus(each.time, times * self._rent(each))
         months = 0 if stage == "map_output" else self.cluster.retention_days / DAYS_A_MONTH
         storage = self.storage_a_month(option) * months
-        return Priced(option, time, in_job, rent, storage, passes[-1][0].tasks)
+        starting = sum(each.starting_seconds * times for each, times, _ in passes)
+        return Priced(option, time, in_job, rent, storage, passes[-1][0].tasks, starting)
 
     def storage_a_month(self, option: Option) -> float:
         cluster = self.cluster
@@ -102,7 +105,8 @@ class Model:
 
     def _run(self, tasks: list[FileGroup], work: Work, could_use: int | None = None) -> _Pass:
         held = max(1, min(self.cluster.slots, could_use or count(tasks)))
-        return _Pass(elapsed(self.cluster, tasks, work, held), held, count(tasks))
+        starting = math.ceil(count(tasks) / held) * work.start_seconds
+        return _Pass(elapsed(self.cluster, tasks, work, held), held, count(tasks), starting)
 
     def _tasks(self, stage: Stage, option: Option, files: list[FileGroup]) -> list[FileGroup]:
         load = self.work.stages[stage]

@@ -37,14 +37,24 @@ def project(stage: StageSamples) -> dict[str, Projection]:
     for measured in (each for each in stage.candidates if each.codec != "none"):
         stored, packing, unpacking = _by_piece(measured)
         warm = _warm_share(measured.window, stage)
-        size, size_error = _extend(stored / pilot[: len(stored)], weights * pilot * warm, likeness)
+        shares, mass = stored / pilot[: len(stored)], weights * pilot * warm
+        # Codecs gain unequally from easier data. The measured pieces show by how much.
+        now, then = (_read_off(shares, likeness, by) for by in (0, math.log(stage.ratio_shift)))
+        size, size_error = _extend(shares, mass * stage.ratio_shift * then / now, likeness)
         compress, time_error = _extend(packing / raw[: len(stored)], weights * raw, likeness)
         decompress, _ = _extend(unpacking / raw[: len(stored)], weights * raw, likeness)
         size_error = math.hypot(size_error, float(np.average(1 - warm, weights=weights * raw)) / 4)
         projections[measured.codec] = Projection(
-            size * stage.ratio_shift + fixed, compress, decompress, size_error, time_error
+            size + fixed, compress, decompress, size_error, time_error
         )
     return projections
+
+
+def unmeasured_error(stage: StageSamples, measured: Measured) -> float:
+    """The part of a candidate's error in size that measuring more pieces would remove."""
+    weights, raw, pilot = _columns(stage)
+    stored = _by_piece(measured)[0]
+    return _extend(stored / pilot[: len(stored)], weights * pilot, np.log(pilot / raw))[1]
 
 
 def sampling_error(stage: StageSamples) -> float:
@@ -61,11 +71,13 @@ def sampling_error(stage: StageSamples) -> float:
     return math.hypot(between * math.sqrt(unseen), stage.ratio_error)
 
 
-def systematic_error(values: list[float]) -> float:
+def systematic_error(values: list[float] | Vector) -> float:
     """The standard error of the sum of evenly spread samples, from the steps between them."""
-    if len(values) < 2:
+    steps = len(values) - 1
+    if steps < 1:
         return 0
-    return math.sqrt(float(np.sum(np.diff(values) ** 2)) * len(values) / (2 * len(values) - 2))
+    few = 1 + 1 / steps + 1.5 / steps**2  # Student's t over the normal, at 90%
+    return few * math.sqrt(float(np.sum(np.diff(values) ** 2)) * len(values) / (2 * steps))
 
 
 def _columns(stage: StageSamples) -> tuple[Vector, Vector, Vector]:
@@ -83,12 +95,18 @@ def _by_piece(measured: Measured) -> tuple[Vector, Vector, Vector]:
     return table[:, 0], table[:, 1], table[:, 2]
 
 
+def _read_off(known: Vector, likeness: Vector, shift: float = 0) -> Vector:
+    """A value for every piece, from those of the first pieces that are most like it."""
+    order = np.argsort(likeness[: len(known)])
+    return np.interp(likeness + shift, likeness[order], known[order])
+
+
 def _extend(known: Vector, mass: Vector, likeness: Vector) -> tuple[float, float]:
     """The sum of value times mass over all pieces, given the first values; and its error."""
     count = len(known)
     order = np.argsort(likeness[:count])
     x, y = likeness[order], known[order]
-    rest = mass[count:] * np.interp(likeness[count:], x, y)
+    rest = mass[count:] * _read_off(known, likeness)[count:]
     total = float(mass[:count] @ known + rest.sum())
     if not len(rest) or not total:
         return total, 0
@@ -102,8 +120,8 @@ def _extend(known: Vector, mass: Vector, likeness: Vector) -> tuple[float, float
 def _warm_share(window: int, stage: StageSamples) -> Vector:
     """What is left of each piece's stored size when it follows the rest of its stream.
 
-    A piece starts with an empty window. Halving it shows what one such start costs. Each doubling
-    of the length, up to the window, gains as much again, and beyond the window, once more in all.
+    A piece starts with an empty window. Halving it shows what one such start costs. A long stream
+    gains as much again, and half as much for each doubling of the length up to the window.
     """
     pieces, shares = stage.pieces, np.ones(len(stage.pieces))
     halved = [each for each in stage.candidates if each.halved]
@@ -117,6 +135,6 @@ def _warm_share(window: int, stage: StageSamples) -> Vector:
             if piece.stream_bytes > length:
                 reach = max(length, min(window, piece.stream_bytes))
                 shares[number] = gain ** (
-                    math.log2(reach / length) + 1 - reach / piece.stream_bytes
+                    math.log2(reach / length) / 2 + 1 - reach / piece.stream_bytes
                 )
     return shares

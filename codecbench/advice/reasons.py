@@ -35,8 +35,10 @@ def reason(
             opening += f", which saves most on {_PARTS[_largest_gap(none, best, objective)]}"
     name = "no compression" if rival.codec == "none" else rival.codec
     gap = rival.score(objective) / best.score(objective) - 1 if best.score(objective) else 0
-    if tie or gap <= 0:
+    if tie or gap == 0:
         return f"{opening}; {name} is within the noise of it."
+    if gap < 0:
+        return f"{opening}; {name} would save only {-gap:.1%}, and is harder to adopt."
     comparison = _WORSE[objective].format(f"{gap:.0%}" if gap >= 0.0195 else f"{gap:.1%}")
     if objective == "size":
         return f"{opening}; {name} {comparison}."

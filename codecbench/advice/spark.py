@@ -103,7 +103,7 @@ class Spark(Target):
             return super().steps(stage, codec)[:1]  # without an index, which Spark would not read
         options = keys.writer_options(codec, parquet=True).items()
         calls = "".join(f".option({json.dumps(k)}, {json.dumps(v)})" for k, v in options)
-        return [Step("In the job that writes the input, use:", f"rows.write{calls}")]
+        return [Step("In the job that writes the input, use", f"rows.write{calls}")]
 
     def _is_parquet(self, stage: Stage) -> bool:
         return self.containers[stage] == "parquet"

@@ -10,10 +10,10 @@ from codecbench.results.base import Stage
 from codecbench.results.calibration import Calibration, CodecCost, JobCost
 from codecbench.results.cluster import Cluster
 from codecbench.results.measurements import FileGroup, Measurements
-from codecbench.results.tune import Plan, Snippet
+from codecbench.results.tune import Plan, Snippet, Step
 
 _PREREQUISITES = {
-    "libhadoop": "libhadoop built with it on every node (`hadoop checknative` shows whether it is)",
+    "libhadoop": "libhadoop built with it on every node (hadoop checknative shows whether it is)",
     "hadoop-lzo": "hadoop-lzo and liblzo2 on every node, which Hadoop does not ship",
 }
 # As files, these hold the same data as gzip and lzo, and few other tools can open them.
@@ -81,16 +81,15 @@ class Target(ABC):
         sides = (structs.replace(side, library_factor=1) for side in (like.write, like.read))
         return CodecCost(*sides), False
 
-    def steps(self, stage: Stage, codec: str) -> list[str]:
+    def steps(self, stage: Stage, codec: str) -> list[Step]:
         """What to do, besides setting the properties, to have a stage in this codec."""
-        chosen, steps = get_codec(codec), []
-        if stage == "input" and codec == "none":
-            steps.append("Store the input uncompressed: codecbench decompress INPUT -o NEW")
-        elif stage == "input":
-            steps.append(f"Store the input so: codecbench compress INPUT --codec {codec} -o NEW")
-        if stage != "map_output" and chosen.splitting == "index" and not self.containers[stage]:
-            steps.append(
-                "Index the files with codecbench index, and read them with LzoTextInputFormat: "
-                "otherwise each is one task."
-            )
+        steps = []
+        if stage == "input":
+            how = "decompress INPUT" if codec == "none" else f"compress INPUT --codec {codec}"
+            form = "uncompressed" if codec == "none" else f"as {codec}"
+            steps.append(Step(f"Store the input {form}", f"codecbench {how} -o NEW"))
+        has_index = get_codec(codec).splitting == "index" and not self.containers[stage]
+        if stage != "map_output" and has_index:
+            text = "Index the files and read them with LzoTextInputFormat, or each is one task"
+            steps.append(Step(text, "codecbench index FOLDER"))
         return steps

@@ -13,12 +13,12 @@ Command = Callable[..., None]
 _OPTIONS: dict[str, dict[str, Any]] = {
     "objective": {
         "type": click.Choice(["cost", "time", "size"], case_sensitive=False),
-        "help": "What to make least.  [default: cost]",
+        "help": "What to minimise.  [default: cost, or a stored result's own]",
     },
     "cluster": {
         "metavar": "NAME|FILE",
         "help": "A profile: standard, slow-network, fast, cloud, archive, local, or your own TOML "
-        "file.  [default: standard]",
+        "file.  [default: standard, or a stored result's own]",
     },
     "nodes": {"type": click.IntRange(1), "metavar": "N", "help": "Nodes in the cluster."},
     "cores": {"type": click.IntRange(1), "metavar": "N", "help": "Cores in each node."},
@@ -26,7 +26,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "disk": {"type": RATE, "help": "Each node's disks together, such as 600MB/s."},
     "calibration": {
         "metavar": "NAME|FILE",
-        "help": "The runtime's overheads, from `codecbench calibrate`.  [default: the target's]",
+        "help": "The runtime's overheads, from codecbench calibrate.  [default: the target's]",
     },
 }
 

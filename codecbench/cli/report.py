@@ -1,6 +1,5 @@
 """codecbench report"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,7 +17,7 @@ from codecbench.errors import CodecbenchError
 @force_option
 @json_option
 def command(
-    paths: tuple[str, ...], profile: dict[str, Any], out: Path | None, force: bool, as_json: bool
+    paths: tuple[str, ...], profile: dict[str, Any], out: str | None, force: bool, as_json: bool
 ) -> None:
     """Draw a stored result again, without measuring.
 
@@ -42,7 +41,7 @@ def command(
             )
     result = results[-1]
     if isinstance(result, TuneResult):
-        from codecbench.workflows.tune import readvise
+        from codecbench.advice.what_if import readvise
 
         # Even with no option, so that the answers and the slider come from the same model.
         result = readvise(result, **profile)

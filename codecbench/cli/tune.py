@@ -1,6 +1,5 @@
 """codecbench tune"""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -65,7 +64,7 @@ def command(
     job: "JobSpec",
     settings: dict[str, str],
     profile: dict[str, Any],
-    out: Path | None,
+    out: str | None,
     force: bool,
     as_json: bool,
     **options: Any,
@@ -74,6 +73,11 @@ def command(
 
     PATH is a file, folder, glob or URL, plain or compressed. With none, generated logs stand for
     a dataset of 1 TB.
+
+    \b
+      codecbench tune logs/ --dataset-size 2TB --nodes 40
+      codecbench tune logs/ --job sort --objective time --network 1Gbit
+      codecbench tune logs/ --history counters.txt --verify
     """
     from codecbench.pages import tune as pages
     from codecbench.pages.publish import report_folder

@@ -13,7 +13,7 @@ from codecbench.errors import CodecbenchError
 
 STRETCH_BYTES = 1_800_000  # two of bzip2's blocks, and about zstd's window
 MOST_FILES = 600
-_READERS = 4
+_READERS = 12  # a remote store is slow to answer, not to send
 _GOLDEN = 0.618034
 
 

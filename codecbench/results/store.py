@@ -1,5 +1,6 @@
 """Reading and writing result files."""
 
+import json
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,9 @@ import msgspec
 
 from codecbench.config import convert, encode_quantity, read_text, require_known_version
 from codecbench.errors import CodecbenchError
-from codecbench.outputs import StrPath, write_whole
+from codecbench.formats.storage import is_url
+from codecbench.formats.transfers import fetched, write_stored
+from codecbench.outputs import StrPath
 from codecbench.results.base import Result
 from codecbench.units import MiB
 
@@ -22,11 +25,16 @@ RESULT_LIMIT = 256 * MiB
 
 def to_json(value: object) -> bytes:
     """Indented JSON for a result, or for anything made of Structs, dataclasses and built-ins."""
-    return msgspec.json.format(msgspec.json.encode(value, enc_hook=encode_quantity), indent=1)
+    try:
+        encoded = msgspec.json.encode(value, enc_hook=encode_quantity)
+    except UnicodeEncodeError:  # A file's name need not be UTF-8, and JSON must.
+        plain = msgspec.to_builtins(value, enc_hook=encode_quantity)
+        encoded = json.dumps(plain, ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(encoded, indent=1)
 
 
 def save_result(result: Result, path: StrPath, *, overwrite: bool = False) -> None:
-    write_whole(path, to_json(result) + b"\n", overwrite=overwrite)
+    write_stored(path, to_json(result) + b"\n", overwrite=overwrite)
 
 
 def load_result(path: StrPath) -> "BenchResult | CheckResult | ExperimentResult | TuneResult":
@@ -36,6 +44,9 @@ def load_result(path: StrPath) -> "BenchResult | CheckResult | ExperimentResult 
     from codecbench.results.experiment import ExperimentResult
     from codecbench.results.tune import TuneResult
 
+    if is_url(path):
+        with fetched(path) as copy:
+            return load_result(copy)
     path = os.path.join(path, "result.json") if os.path.isdir(path) else path
     try:
         table = msgspec.json.decode(read_text(path, RESULT_LIMIT))

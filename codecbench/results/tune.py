@@ -72,6 +72,13 @@ class Rewrite(Struct, frozen=True):
     payback_months: float | None  # None if it never pays
 
 
+class Step(Struct, frozen=True):
+    """Something to do, and the line that does it."""
+
+    text: str
+    code: str = ""
+
+
 class StageAdvice(Struct, frozen=True, kw_only=True):
     recommended: str
     reason: str
@@ -84,7 +91,7 @@ class StageAdvice(Struct, frozen=True, kw_only=True):
     change: Change | None = None  # over the current one, unless that is the one to keep
     flip_below: Flip | None = None
     flip_above: Flip | None = None
-    steps: list[str] = []  # what to do besides pasting the config
+    steps: list[Step] = []  # what to do besides pasting the config
     rewrite: Rewrite | None = None
     raw_bytes: int
     candidates: list[Candidate]  # best first
@@ -120,8 +127,10 @@ class Outlook(Struct, frozen=True, kw_only=True):
     """The job as a whole."""
 
     seconds: float
+    seconds_interval: Interval
     uncompressed_seconds: float
     dollars_a_month: float
+    dollars_a_month_interval: Interval
     uncompressed_dollars_a_month: float
     bound: Literal["CPU", "I/O"]
     evidence: str

@@ -6,16 +6,17 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from msgspec import structs
 
 from codecbench.advice.advise import advise
 from codecbench.advice.profiles import DEFAULT_CLUSTER, load_calibration, load_cluster
+from codecbench.advice.what_if import require_objective
 from codecbench.codecs import get_codec
 from codecbench.datasets.generators import generate
 from codecbench.datasets.listing import DataFile, Paths, list_files
-from codecbench.errors import CodecbenchError, suggest
+from codecbench.errors import CodecbenchError
 from codecbench.formats.storage import redact
 from codecbench.outputs import StrPath
 from codecbench.progress import Progress, silent
@@ -65,7 +66,7 @@ def tune(
     The keywords are the command's options. `settings` holds its -D properties, and the job
     options are such as `combiner=True`. With no paths, generated logs stand for 1 TB.
     """
-    _require_one_of(objective, get_args(Objective), "objective")
+    require_objective(objective)
     names = [paths] if isinstance(paths, str | PathLike) else list(paths)
     specs = [get_codec(spec).spec for spec in ([codecs] if isinstance(codecs, str) else codecs)]
     profile = load_cluster(cluster, nodes=nodes, cores=cores, network=network, disk=disk)
@@ -116,33 +117,6 @@ def tune(
 
             result.verification = try_out(result, question, method, rig)
     return result
-
-
-def readvise(
-    result: TuneResult,
-    *,
-    cluster: Cluster | StrPath | None = None,
-    objective: Objective | None = None,
-    calibration: StrPath | None = None,
-    **profile: Any,
-) -> TuneResult:
-    """New advice from old measurements. `profile` changes keys of the cluster, such as `nodes`."""
-    _require_one_of(objective or result.objective, get_args(Objective), "objective")
-    measurements = result.measurements
-    if calibration:
-        measurements = structs.replace(measurements, calibration=load_calibration(calibration))
-    changed = load_cluster(cluster or result.cluster, **profile)
-    advice = advise(measurements, changed, objective or result.objective)
-    # A verification speaks only for the plans that it ran.
-    verification = result.verification if advice.config.plan == result.config.plan else None
-    return structs.replace(
-        advice, created=result.created, machine=result.machine, verification=verification
-    )
-
-
-def _require_one_of(given: str, known: Iterable[str], what: str) -> None:
-    if given not in known:
-        raise CodecbenchError(f"There is no {what} called {given}. {suggest(given, known)}")
 
 
 def _executors(spark: str | Mapper | None) -> AbstractContextManager[Mapper | None]:

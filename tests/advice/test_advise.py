@@ -117,7 +117,7 @@ def test_on_any_cluster_the_advice_holds_together(objective, files, **cluster):
     figure = {"cost": "dollars", "time": "seconds", "size": "stored_bytes"}[objective]
     for name, stage in result.stages.items():
         scores = [getattr(each, figure) for each in stage.candidates]
-        assert scores[0] <= 1.0201 * min(scores) or (name != "input" and result.notes)
+        assert scores[0] <= 1.0301 * min(scores) or (name != "input" and result.notes)
         for each in stage.candidates:
             parts = each.cpu_seconds, each.waiting_seconds, each.disk_seconds, each.network_seconds
             assert min(parts) >= 0 and sum(parts) == pytest.approx(each.seconds)

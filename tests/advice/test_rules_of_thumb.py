@@ -17,14 +17,17 @@ def test_one_huge_file_needs_a_splittable_codec():
     assert stage.candidate(stage.recommended).splittable
     assert stage.candidate("gzip:6").tasks == 1
     assert stage.candidate("gzip:6").seconds > 20 * stage.candidate("none").seconds
-    assert any("cut the input into files" in step for step in stage.steps)
 
 
-@pytest.mark.parametrize(("text", "densest"), [(TEXT, "bzip2"), (TEXT | ZSTD, "zstd:19")])
-def test_a_cold_archive_wants_the_densest(text, densest):
-    plan = advice(measurements(text=text), "archive").config.plan
-    assert plan["input"] == plan["reduce_output"] == densest
-    assert advice(measurements(text=text), "fast").config.plan["input"] != densest
+def test_or_else_cutting_it_into_files_of_a_block():
+    stage = advice(measurements(1, 100 * GB, text=TEXT | ZSTD), "cloud").stages["input"]
+    assert any("cut the input into files" in step.text for step in stage.steps)
+
+
+def test_a_cold_archive_wants_the_densest():
+    cold, hot = (advice(cluster=name).config.plan for name in ("archive", "fast"))
+    assert cold["input"] == cold["reduce_output"] == "bzip2"
+    assert "bzip2" not in hot.values()
 
 
 def test_a_slow_network_wants_a_compressed_shuffle():

@@ -30,7 +30,8 @@ def caveats(measurements: Measurements, question: Question) -> Iterator[str]:
         )
     if stages["input"].sampled_bytes < _TOO_LITTLE:
         yield "There is under 1 MB of data, so start-up costs distort the codecs' speeds."
-    if stages["map_output"].proxy and measurements.history:
+    has_mapper = stages["input"].container != "parquet"
+    if stages["map_output"].proxy and measurements.history and has_mapper:
         yield (
             f"The shuffle and the output are a proxy: they come from the {measurements.job.name} "
             "job, scaled to the history's counters. Give your own mapper with --job for its bytes."

@@ -1,33 +1,40 @@
 """Measuring for Hadoop MapReduce."""
 
 import math
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import structs
 
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import get_codec
 from codecbench.codecs.properties import codecs_in
 from codecbench.datasets.listing import Paths
+from codecbench.formats.transfers import fetched
 from codecbench.progress import Progress
 from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
 from codecbench.results.trial import Trial
 from codecbench.runtimes.hadoop.driver import Hadoop
 from codecbench.runtimes.hadoop.history import read_history
-from codecbench.runtimes.hadoop.trial import Setup, run_trial
+from codecbench.runtimes.hadoop.trial import Setup, require_twin, run_trial
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.properties import Properties, read_properties
 from codecbench.runtimes.local.trace import Trace
 from codecbench.units import MB, MiB
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.runtime import Rig, Runtime, Sampled
-from codecbench.workflows.tuning.text_job import Shape
+from codecbench.workflows.tuning.text_tasks import Shape
 
 # Hadoop's default of one reducer suits no large job. These are Hive's.
 _INPUT_PER_REDUCER, _MOST_REDUCERS = 256 * MB, 1009
+_MOST_TRIAL_REDUCERS = 4
+_INPUT_KEY = re.compile(r"inputformat|block\.size|dfs\.blocksize")
 _CHECKSUM_BYTES = 4
 _BUFFER_BYTES_PER_RECORD = 16
 
@@ -36,7 +43,9 @@ class HadoopRuntime(Runtime):
     name = "hadoop"
 
     def read_history(self, paths: Paths) -> JobHistory:
-        return read_history(paths)
+        named = [paths] if isinstance(paths, str | os.PathLike) else paths
+        with ExitStack() as stack:
+            return read_history([stack.enter_context(fetched(path)) for path in named])
 
     def current(self, question: Question) -> dict[Stage, str]:
         past = question.history.codecs if question.history else {}
@@ -72,10 +81,17 @@ class HadoopRuntime(Runtime):
             task_bytes, packs_files, reducers, _CHECKSUM_BYTES, partial(_passes, given, history)
         )
 
+    def trial_job(self, job: JobSpec) -> JobSpec:
+        """The sample is one small file of lines: one map task under any codec, and few reducers."""
+        reducers = min(read_properties(job.settings).reducers, _MOST_TRIAL_REDUCERS)
+        kept = {key: value for key, value in job.settings.items() if not _INPUT_KEY.search(key)}
+        return structs.replace(job, settings=kept | {"mapreduce.job.reduces": str(reducers)})
+
     @contextmanager
     def rig(self, question: Question, *, submit: bool) -> Iterator[Rig]:
+        require_twin(question.job)
         with Hadoop(cluster=submit) as hadoop:
-            yield _Rig(hadoop, question.job)
+            yield _Rig(hadoop, self.trial_job(question.job))
 
 
 def _passes(given: Properties, history: JobHistory | None, trace: Trace, larger: float) -> float:

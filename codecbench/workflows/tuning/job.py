@@ -17,7 +17,7 @@ from codecbench.workflows.tuning.question import Question
 
 _SHORT_RECORD = 30  # bytes: a shuffle of shorter ones is like a word count, of longer like a sort
 _PROBE_BYTES = 256 * KiB
-_JOB_SHARE = 1 / 4  # of the budget, for one run of the job
+_JOB_SHARE = 1 / 6  # of the budget, for one run of the job
 
 
 def job_for(

@@ -1,7 +1,8 @@
 """Measuring every candidate on every stage, within a budget.
 
 Each gets one piece. What time is left goes to whichever has had least so far, so a fast codec
-sees every piece and a slow one a few. One that is hopeless gets a small share.
+sees many pieces and a slow one a few. One that is hopeless gets a small share, and one whose size
+is known well enough gets no more.
 """
 
 import time
@@ -12,21 +13,22 @@ from typing import NamedTuple
 
 import zstandard
 
+from codecbench.advice.projection import unmeasured_error
 from codecbench.benchmarking.timing import Coder, time_round_trip
 from codecbench.codecs import get_codec
 from codecbench.progress import Progress
 from codecbench.results.base import Stage
-from codecbench.results.measurements import Measured, PieceFacts
+from codecbench.results.measurements import Measured, PieceFacts, StageSamples
 from codecbench.results.timing import Timing
 from codecbench.scale_out import Mapper
 from codecbench.workflows.tuning.pieces import Piece, StageData, pilot_bytes
 
 _FEWEST_TIMINGS = 3  # a stage with fewer pieces has them timed again
-_HALVED_PIECES = 3
+_SETTLED_PIECES, _SETTLED_SECONDS, _SETTLED_ERROR = 7, 0.2, 0.004
+_HALVED_PIECES = 7
 _SLOWEST_HALVED = 0.4  # seconds for a piece: a slower level borrows what a quicker one shows
 _HOPELESS_SHARE = 1 / 5
 _SLOWEST_SHUFFLE = 25  # times the median candidate: data that is read once cannot repay more
-_BATCHES = 12
 
 
 class Budget(NamedTuple):
@@ -39,6 +41,7 @@ class _Turn(NamedTuple):
 
     coder: Coder
     measured: Measured
+    samples: StageSamples
     pieces: list[Piece]
     number: int
 
@@ -57,27 +60,27 @@ def measure(
     progress: Progress,
 ) -> None:
     """Fill in each stage's pieces and candidates."""
-    progress("Measuring codecs", 0, _BATCHES + 1)
+    progress("Measuring codecs", 0, 1)
     first: list[_Turn] = []
     for stage, data in stages.items():
         if pieces := _survey(data, mapper):
             for coder in coders[stage]:
                 measured = Measured(coder.spec, coder.library, _window(coder))
                 data.samples.candidates.append(measured)
-                first += [_Turn(coder, measured, pieces, 0)] * (coder.spec != "none")
+                first += [_Turn(coder, measured, data.samples, pieces, 0)] * (coder.spec != "none")
     _take(first, mapper)
     for stage, data in stages.items():
         _drop_hopeless(stage, [each for each in data.samples.candidates if each.timings])
-    queue = sorted(
-        (pair for turn in first for pair in _later(turn, budget.each)), key=lambda p: p[0]
-    )
-    size = len(queue) // _BATCHES + 1
-    done = 0
-    while done < len(queue) and time.monotonic() < budget.deadline:
-        progress("Measuring codecs", 1 + done / size, _BATCHES + 1)
-        batch = _batch([turn for _, turn in queue[done : done + size]], budget.each / 2)
+    later = (pair for turn in first for pair in _later(turn, budget.each))
+    queue = [turn for _, turn in sorted(later, key=lambda pair: pair[0])]
+    total = _expected(queue)
+    while queue and time.monotonic() < budget.deadline:
+        progress("Measuring codecs", 1.2 - _expected(queue) / total, 1.2)
+        batch = _batch(queue, budget.each / 2)
         _take(batch, mapper)
-        done += len(batch)
+        touched = {id(turn.measured): turn for turn in batch}
+        settled = {key for key, turn in touched.items() if _is_settled(turn)}
+        queue = [turn for turn in queue[len(batch) :] if id(turn.measured) not in settled]
 
 
 def _survey(data: StageData, mapper: Mapper) -> list[Piece]:
@@ -128,6 +131,18 @@ def _time(task: tuple[Coder, list[bytes], bool]) -> tuple[Timing, int]:
 def _seconds(measured: Measured) -> float:
     timing = measured.timings[0][1]
     return timing.compress_seconds + timing.decompress_seconds
+
+
+def _expected(turns: list[_Turn]) -> float:
+    return sum(_seconds(turn.measured) for turn in turns) or 1
+
+
+def _is_settled(turn: _Turn) -> bool:
+    """A slow candidate's timings are long, so fewer of them do."""
+    timings = [timing for _, timing in turn.measured.timings]
+    is_timed = sum(timing.compress_seconds for timing in timings) > _SETTLED_SECONDS
+    enough = _FEWEST_TIMINGS + 1 if is_timed else _SETTLED_PIECES
+    return len(timings) >= enough and unmeasured_error(turn.samples, turn.measured) < _SETTLED_ERROR
 
 
 def _drop_hopeless(stage: Stage, candidates: list[Measured]) -> None:

@@ -16,7 +16,7 @@ class Piece(NamedTuple):
 
     streams: list[bytes]
     weight: float
-    origin: int
+    origin: int = 0
     stream_bytes: float = 0
     fixed_bytes: int = 0
 
@@ -32,7 +32,7 @@ class StageData(NamedTuple):
     samples: StageSamples
 
 
-def cut(data: bytes, weight: float, origin: int, stream_bytes: float = 0) -> Iterator[Piece]:
+def cut(data: bytes, weight: float, stream_bytes: float = 0, origin: int = 0) -> Iterator[Piece]:
     """One stream, or a stretch of one that is `stream_bytes` long in all."""
     for start in range(0, len(data), STRETCH_BYTES):
         part = data[start : start + STRETCH_BYTES]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import all_codecs, get_codec
-from codecbench.datasets.listing import Paths, list_files
+from codecbench.datasets.listing import Paths
 from codecbench.datasets.sampling import sample
 from codecbench.outputs import StrPath
 from codecbench.progress import Progress
@@ -24,7 +24,8 @@ from codecbench.workflows.tuning.job import job_for
 from codecbench.workflows.tuning.pieces import StageData
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.text_input import input_stage, sample_text
-from codecbench.workflows.tuning.text_job import SampledJob, Shape
+from codecbench.workflows.tuning.text_job import SampledJob
+from codecbench.workflows.tuning.text_tasks import Shape
 
 # Tried beside each codec's default. The shuffle is read once, so it gets the quicker ones.
 _LEVELS_FOR_FILES = ("gzip:1", "gzip:9", "lz4:9", "zstd:1", "zstd:9", "zstd:19")
@@ -106,6 +107,10 @@ class Runtime(ABC):
         shape = self.shape(question, raw_bytes)
         return text_portions(question, shape, raw_bytes / question.projected_bytes, self.trace)
 
+    def trial_job(self, job: JobSpec) -> JobSpec:
+        """The job as it runs on a sample."""
+        return job
+
     def write_sample(self, question: Question, size: int, folder: Path) -> None:
         """About `size` bytes of the input, uncompressed, for a trial."""
         with (folder / "part-00000").open("wb") as file:
@@ -114,4 +119,4 @@ class Runtime(ABC):
 
     def convert(self, plain: Path, codec: str, folder: Path) -> None:
         """The sample in another codec, as a cluster would have written it."""
-        compress([file.path for file in list_files(plain)], get_codec(codec, "cluster"), folder)
+        compress(plain, get_codec(codec, "cluster"), folder)

@@ -11,9 +11,11 @@ from codecbench.codecs import get_codec
 from codecbench.datasets.listing import DataFile
 from codecbench.datasets.sampling import Stretch, spread, whole
 from codecbench.formats.lines import count_lines
-from codecbench.results.measurements import FileGroup, StageSamples
+from codecbench.results.measurements import FileGroup
+from codecbench.workflows.tuning.mix import Mix, mix_of
 from codecbench.workflows.tuning.pieces import StageData, bundled, cut
 from codecbench.workflows.tuning.question import Question
+from codecbench.workflows.tuning.text_tasks import Task
 
 _GROUP_WIDTH = 1.05  # files within this factor in size are priced as one group
 
@@ -24,6 +26,7 @@ class TextSample(NamedTuple):
     stretches: list[Stretch]
     is_whole: bool
     files: list[FileGroup]
+    mix: Mix
 
     @property
     def raw_bytes(self) -> float:
@@ -42,7 +45,7 @@ def sample_text(question: Question) -> TextSample:
     stretches = everything or spread(files, question.sample_bytes // 2)
     groups = file_groups(_raw_sizes(files, stretches), question)
     weighted = [each._replace(weight=each.weight * question.scale) for each in stretches]
-    return TextSample(weighted, bool(everything), groups)
+    return TextSample(weighted, bool(everything), groups, mix_of(files, stretches))
 
 
 def input_stage(sample: TextSample) -> StageData:
@@ -52,19 +55,18 @@ def input_stage(sample: TextSample) -> StageData:
     lengths = [longest] if len(stretches) == 1 else [each.file_bytes for each in stretches]
     pieces = (
         piece
-        for origin, (each, length) in enumerate(zip(stretches, lengths, strict=True))
-        for piece in cut(each.data, each.weight, origin, min(length, longest))
+        for each, length in zip(stretches, lengths, strict=True)
+        for piece in cut(each.data, each.weight, min(length, longest))
     )
     amounts = [each.weight * len(each.data) for each in stretches]
     compressed = any(each.layout.codec for each in stretches) and not sample.is_whole
     sequence_files = all(each.layout.format == "sequencefile" for each in stretches)
-    samples = StageSamples(
-        records=sum(each.weight * count_lines(each.data) for each in stretches),
-        files=sample.files,
-        container="sequencefile" if sequence_files else None,
-        current=_current_codec(stretches, amounts),
-        raw_error=systematic_error(amounts) / sum(amounts) if compressed else 0,
-    )
+    tasks = [Task([each.data], each.weight) for each in stretches]
+    mix = sample.mix.correction(tasks, [task.buffers for task in tasks])
+    mix = mix._replace(amount_error=systematic_error(amounts) / sum(amounts) if compressed else 0)
+    samples = mix.samples(sum(s.weight * count_lines(s.data) for s in stretches), sample.files)
+    samples.container = "sequencefile" if sequence_files else None
+    samples.current = _current_codec(stretches, amounts)
     by_weight = sorted(pieces, key=lambda piece: round(math.log2(piece.weight)))
     return StageData(bundled(by_weight), samples)
 

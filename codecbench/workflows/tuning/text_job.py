@@ -1,52 +1,34 @@
 """Running the job on a sample, to get the bytes of its shuffle and of its output.
 
 If the sample is the whole dataset, one run gives them exactly. Otherwise the job is also run on
-less of the sample, to see how its output and its compressibility change with size.
+slices of the sample, to see how its output and its compressibility change with size.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from codecbench.advice.projection import systematic_error
 from codecbench.advice.waves import SLOP, splits
-from codecbench.datasets.sampling import STRETCH_BYTES, Stretch, spread
-from codecbench.formats.lines import first_line_end, last_line_end
+from codecbench.datasets.sampling import STRETCH_BYTES, spread
 from codecbench.results.measurements import FileGroup, JobFacts, StageSamples
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.trace import Trace
-from codecbench.units import KiB, MiB
-from codecbench.workflows.tuning.growth import Growth, Size, growth
+from codecbench.workflows.tuning.growth import STEP, Growth, Size, growth
 from codecbench.workflows.tuning.pieces import StageData, bundled, cut, pilot_bytes
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.text_input import TextSample
-
-Tracer = Callable[[JobSpec, Sequence[Sequence[bytes]], int], Trace]
+from codecbench.workflows.tuning.text_tasks import (
+    Shape,
+    Task,
+    Tracer,
+    packed,
+    sliced,
+    tasks_of,
+    typical_bytes,
+)
 
 _LONG_STRETCHES = 3
-_LONG_LINE = 64 * KiB
-_MOST_TASKS = 2000
 _MOST_SEGMENTS = 10_000  # maps times reducers in one run, since each has a cost of its own
-
-
-class Shape(NamedTuple):
-    """How the runtime divides the job."""
-
-    task_bytes: int  # of content, for one map task
-    packs_files: bool  # whether a task takes several small files
-    reducers: int
-    segment_overhead: int  # bytes that it adds to each compressed stream of the shuffle
-    passes: Callable[[Trace, float], float]  # for tasks that many times as large as those traced
-
-
-class _Task(NamedTuple):
-    buffers: list[bytes]
-    weight: float
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.buffers))
 
 
 class JobStages(NamedTuple):
@@ -61,149 +43,135 @@ class SampledJob:
     def __init__(self, question: Question, sample: TextSample, shape: Shape, tracer: Tracer):
         self.question, self.sample, self.shape, self._tracer = question, sample, shape, tracer
         self.job = question.job
-        packed = [FileGroup(1, sample.raw_bytes)]
-        self.real_tasks = splits(packed if shape.packs_files else sample.files, shape.task_bytes)
-        self.tasks = self._tasks(sample.stretches)
+        as_one = [FileGroup(1, sample.raw_bytes)]
+        self.real_tasks = splits(as_one if shape.packs_files else sample.files, shape.task_bytes)
+        self.tasks = tasks_of(sample.stretches, shape)
+        self.larger = sample.raw_bytes / _size(self.tasks)
 
     def stages(self) -> JobStages:
         reducers, tasks = self.shape.reducers, self.tasks
         is_exact = self.sample.is_whole and self.question.scale == 1
-        if is_exact and len(tasks) * reducers <= _MOST_SEGMENTS:
+        is_exact &= len(tasks) * reducers <= _MOST_SEGMENTS
+        if is_exact or self.job.map_only:
             trace, grown = self._trace(tasks, reducers), Growth()
-            shuffled = tasks, trace, Growth(), 1.0
         else:
             trace, grown = self._grown_output()
-            shuffled = None
-        output = self._output(trace, grown)
         facts = self._facts(trace)
         if trace.map_only:
-            return JobStages(StageData([], StageSamples()), output, facts)
-        emitted = [
-            each.weight * _raw(done.segments) for each, done in zip(tasks, trace.maps, strict=True)
-        ]
-        raw_error = 0 if self.sample.is_whole else systematic_error(emitted) / sum(emitted or [1])
-        density = _emitted(trace) / sum(task.size for task in tasks)
-        del trace  # before the next run needs the memory
-        tasks, trace, grown, larger = shuffled or self._grown_shuffle(density)
-        shuffle = self._shuffle(tasks, trace, grown, raw_error)
+            return JobStages(StageData([], StageSamples()), self._mapped_output(trace), facts)
+        output = self._reduced_output(trace, grown)
+        error = self._amount_error([_raw(each.segments) for each in trace.maps])
+        larger = 1.0
+        if not is_exact:
+            density = _emitted(trace) / _size(tasks)
+            del trace  # before the next run needs the memory
+            tasks, trace, grown, larger = self._grown_shuffle(density)
+        shuffle = self._shuffle(tasks, trace, grown.times(Growth(amount_error=error)))
         return JobStages(shuffle, output, self._with_shuffle(facts, tasks, trace, larger))
 
-    def _tasks(self, stretches: list[Stretch]) -> list[_Task]:
-        """Cut as the runtime would, each into buffers that the engine's threads share out."""
-        sampled = sum(len(each.data) for each in stretches)
-        task_bytes = max(self.shape.task_bytes, sampled // _MOST_TASKS)
-        per_task = math.ceil(task_bytes / MiB)
-        size = math.ceil(task_bytes / per_task)
-        runs = [_Task(_buffers(each.data, size), each.weight) for each in stretches]
-        if self.shape.packs_files:
-            return _packed(runs, task_bytes)
-        tasks = []
-        for buffers, weight in runs:
-            while sum(map(len, buffers)) > SLOP * task_bytes and len(buffers) > per_task:
-                tasks.append(_Task(buffers[:per_task], weight))
-                buffers = buffers[per_task:]
-            tasks.append(_Task(buffers, weight))
-        return tasks
-
-    def _trace(self, tasks: list[_Task], reducers: float, job: JobSpec | None = None) -> Trace:
+    def _trace(self, tasks: list[Task], reducers: float, job: JobSpec | None = None) -> Trace:
         return self._tracer(job or self.job, [t.buffers for t in tasks], max(1, round(reducers)))
 
     def _grown_output(self) -> tuple[Trace, Growth]:
         """All of the sample is one small job. Distinct keys, for one, grow slower than it does."""
-        sampled = sum(task.size for task in self.tasks)
-        larger = self.sample.raw_bytes / sampled
-        if self.job.map_only:
-            return self._trace(self.tasks, 0), Growth()
-        small, medium = (
-            _size(trace.outputs, trace)
-            for trace in (self._trace(_heads(self.tasks, share), 1) for share in (1 / 16, 1 / 4))
-        )
-        # As many reducers as give part files of the real length, if the sample allows.
-        reducers = self.shape.reducers / (larger * growth([small, medium], larger, 1).amount)
-        reducers = min(max(reducers, 1), _MOST_SEGMENTS / len(self.tasks))
-        trace = self._trace(self.tasks, reducers)
-        sizes = [small, medium, _size(trace.outputs, trace)]
-        amount = growth(sizes, larger, 1)
-        longer = larger * amount.amount * len(trace.outputs) / self.shape.reducers
-        ratio = growth(sizes if len(trace.outputs) == 1 else sizes[:2], 1, longer)
-        return trace, amount._replace(ratio=ratio.ratio, ratio_error=ratio.ratio_error)
 
-    def _grown_shuffle(self, density: float) -> tuple[list[_Task], Trace, Growth, float]:
+        def size(jobs: list[list[Task]]) -> Size:
+            # The output is the same however the map tasks are cut, and few start sooner.
+            traces = (self._trace(packed(tasks, _size(tasks) / 2), 1) for tasks in jobs)
+            sizes = [_measured(trace.outputs, trace) for trace in traces]
+            return Size(*map(sum, zip(*sizes, strict=True)))
+
+        sizes = [size(sliced(self.tasks, STEP**2)[::STEP]), size(sliced(self.tasks, STEP))]
+        # As many reducers as give part files of the real length, if the sample allows.
+        reducers = self.shape.reducers / (self.larger * growth(sizes, self.larger, 1).amount)
+        trace = self._trace(self.tasks, min(reducers, _MOST_SEGMENTS / len(self.tasks)))
+        sizes.append(_measured(trace.outputs, trace))
+        amount = growth(sizes, self.larger, 1)
+        longer = self.larger * amount.amount * len(trace.outputs) / self.shape.reducers
+        ratio = growth(sizes if len(trace.outputs) == 1 else sizes[:2], 1, longer)
+        # The mix carries over as far as the output is the shuffled rows.
+        mix = self.sample.mix.correction(self.tasks, [each.segments for each in trace.maps])
+        kept = min(1, sizes[-1].raw / max(sizes[-1].emitted, 1))
+        return trace, amount.times(ratio).times(mix._replace(ratio=mix.ratio**kept))
+
+    def _grown_shuffle(self, density: float) -> tuple[list[Task], Trace, Growth, float]:
         """Sorted bytes compress by the size of their task, so these are as long as can be."""
-        real, tasks, budget = _typical(self.real_tasks), self.tasks, self.question.sample_bytes
+        real, tasks, budget = typical_bytes(self.real_tasks), self.tasks, self.question.sample_bytes
         if not (self.sample.is_whole or self.shape.packs_files) and real > 2 * STRETCH_BYTES:
             length = min(self.shape.task_bytes, budget // _LONG_STRETCHES)
-            tasks = self._tasks(spread(self.question.files, budget, length))
-        larger = max(1, real / _typical([FileGroup(1, task.size) for task in tasks]))
-        reducers = self.shape.reducers / larger  # which keeps each segment at its real length
-        tasks = tasks[:: math.ceil(len(tasks) * max(reducers, 1) / _MOST_SEGMENTS)]
+            tasks = tasks_of(spread(self.question.files, budget, length), self.shape)
+        larger = max(1, real / typical_bytes([FileGroup(1, task.size) for task in tasks]))
+        # Fewer reducers keep each segment at its real length, if there are enough to thin out.
+        is_thinned = self.shape.reducers >= STEP * larger
+        reducers = self.shape.reducers / larger if is_thinned else self.shape.reducers
+        tasks = tasks[:: math.ceil(len(tasks) * reducers / _MOST_SEGMENTS)]
         sizes = []
-        for share in (1 / 4, 1) if larger > SLOP else (1,):
-            trace = self._trace(_heads(tasks, share), reducers * share)
-            sizes.append(_size([s for each in trace.maps for s in each.segments], trace))
+        if larger > SLOP:
+            short = [task for each in sliced(tasks, STEP) for task in each]
+            sizes.append(_shuffled(self._trace(short, reducers / STEP if is_thinned else reducers)))
+            del short
+        trace = self._trace(tasks, reducers)
         # The first sample is the better spread, so it says how much the mapper emits.
-        sampled = sum(task.size for task in tasks)
-        covered = sum(task.weight * task.size for task in tasks)
-        emits = density * sampled / _emitted(trace) if density and _emitted(trace) else 1
-        factor = emits * self.sample.raw_bytes / covered
+        emits = density * _size(tasks) / _emitted(trace) if density and _emitted(trace) else 1
+        factor = emits * self.sample.raw_bytes / sum(task.weight * task.size for task in tasks)
         tasks = [task._replace(weight=task.weight * factor) for task in tasks]
-        return tasks, trace, growth(sizes, larger, larger), larger
+        mix = self.sample.mix.correction(tasks, [each.segments for each in trace.maps])
+        return tasks, trace, growth([*sizes, _shuffled(trace)], larger, larger).times(mix), larger
 
-    def _shuffle(self, tasks: list[_Task], trace: Trace, grown: Growth, error: float) -> StageData:
-        weights = [task.weight * grown.amount for task in tasks]
-        maps = list(zip(weights, trace.maps, strict=True))
-        overhead = self.shape.segment_overhead
+    def _shuffle(self, tasks: list[Task], trace: Trace, grown: Growth) -> StageData:
+        maps = [(t.weight * grown.amount, each) for t, each in zip(tasks, trace.maps, strict=True)]
         pieces = bundled(
-            piece._replace(fixed_bytes=0 if number else overhead)
-            for origin, (weight, each) in enumerate(maps)
+            piece._replace(fixed_bytes=0 if number else self.shape.segment_overhead)
+            for weight, each in maps
             for segment in each.segments
-            for number, piece in enumerate(cut(segment, weight, origin))
+            for number, piece in enumerate(cut(segment, weight))
         )
         records = sum(weight * sum(each.records) for weight, each in maps)
-        return StageData(pieces, grown.samples(records, self.real_tasks, error))
+        return StageData(pieces, grown.samples(records, self.real_tasks))
 
-    def _output(self, trace: Trace, grown: Growth) -> StageData:
-        mean = self.sample.raw_bytes / sum(task.size for task in self.tasks) * grown.amount
-        weights = (
-            [task.weight for task in self.tasks] if trace.map_only else [mean] * len(trace.outputs)
-        )
+    def _reduced_output(self, trace: Trace, grown: Growth) -> StageData:
+        weight, reducers = self.larger * grown.amount, self.shape.reducers
+        files = [FileGroup(reducers, weight * _raw(trace.outputs) / reducers)]
+        pieces = bundled(piece for text in trace.outputs for piece in cut(text, weight))
+        return StageData(pieces, grown.samples(weight * sum(trace.output_records), files))
+
+    def _mapped_output(self, trace: Trace) -> StageData:
+        """One part file for each task."""
+        weights = [task.weight for task in self.tasks]
         parts = list(zip(weights, trace.outputs, trace.output_records, strict=True))
-        amounts = [weight * len(text) for weight, text, _ in parts]
-        total = sum(amounts)
-        if trace.map_only:
-            share = total / self.sample.raw_bytes
-            files = [FileGroup(group.count, group.raw_bytes * share) for group in self.real_tasks]
-        else:
-            files = [FileGroup(self.shape.reducers, total / self.shape.reducers)]
-        longer = _typical(files) if trace.map_only and total else 0
-        pieces = bundled(
-            piece
-            for origin, (weight, text, _) in enumerate(parts)
-            for piece in cut(text, weight, origin * trace.map_only, longer)
-        )
-        varies = trace.map_only and total and not self.sample.is_whole
-        records = sum(weight * count for weight, _, count in parts)
-        error = systematic_error(amounts) / total if varies else 0
-        return StageData(pieces, grown.samples(records, files, error))
+        share = sum(weight * len(text) for weight, text, _ in parts) / self.sample.raw_bytes
+        files = [FileGroup(group.count, group.raw_bytes * share) for group in self.real_tasks]
+        is_cut = share and self.larger > SLOP
+        length = typical_bytes(files) if is_cut else 0
+        pieces = bundled(piece for weight, text, _ in parts for piece in cut(text, weight, length))
+        mix = self.sample.mix.correction(self.tasks, [[text] for text in trace.outputs])
+        mix = mix._replace(amount_error=self._amount_error(list(map(len, trace.outputs))))
+        return StageData(pieces, mix.samples(sum(w * count for w, _, count in parts), files))
+
+    def _amount_error(self, sizes: list[int]) -> float:
+        """Of the sum of what each task makes."""
+        if self.sample.is_whole or not any(sizes):
+            return 0
+        amounts = [task.weight * size for task, size in zip(self.tasks, sizes, strict=True)]
+        return systematic_error(amounts) / sum(amounts)
 
     def _facts(self, trace: Trace) -> JobFacts:
-        larger = self.sample.raw_bytes / sum(task.size for task in self.tasks)
-        user = {
-            phase: trace.cpu_seconds.get(f"user_{phase}", 0) * larger
-            for phase in ("map", "combine", "reduce")
-        }
+        def user(*phases: str) -> float:
+            seconds = sum(trace.cpu_seconds.get(f"user_{phase}", 0) for phase in phases)
+            return 0 if self.job.is_built_in else seconds * self.larger
+
         return JobFacts(
             name=self.job.name,
             reducers=0 if trace.map_only else self.shape.reducers,
-            emitted_records=larger * sum(each.emitted for each in trace.maps),
-            user_map_seconds=0 if self.job.is_built_in else user["map"] + user["combine"],
-            user_reduce_seconds=0 if self.job.is_built_in else user["reduce"],
+            emitted_records=self.larger * sum(each.emitted for each in trace.maps),
+            user_map_seconds=user("map", "combine"),
+            user_reduce_seconds=user("reduce"),
             combiner=self.job.combiner,
             counters=trace.counters,
         )
 
     def _with_shuffle(
-        self, facts: JobFacts, tasks: list[_Task], trace: Trace, larger: float
+        self, facts: JobFacts, tasks: list[Task], trace: Trace, larger: float
     ) -> JobFacts:
         facts.shuffle_passes = self.shape.passes(trace, larger)
         if trace.has_combiner and _emitted(trace):
@@ -218,47 +186,8 @@ class SampledJob:
         return facts
 
 
-def _buffers(data: bytes, size: int) -> list[bytes]:
-    """Cut at the first line end after each multiple of `size`, as splits are."""
-    ends = ((at, first_line_end(data[at : at + _LONG_LINE])) for at in range(size, len(data), size))
-    cuts = sorted({0, *(at + end for at, end in ends if end), len(data)})
-    return [data[start:end] for start, end in pairwise(cuts)]
-
-
-def _packed(runs: list[_Task], task_bytes: int) -> list[_Task]:
-    tasks: list[_Task] = []
-    size = task_bytes
-    for run in runs:
-        for buffer in run.buffers:
-            if size >= task_bytes:
-                tasks.append(_Task([], run.weight))
-                size = 0
-            size += len(buffer)
-            buffers, weight = tasks[-1]
-            buffers.append(buffer)
-            tasks[-1] = _Task(buffers, weight + (run.weight - weight) * len(buffer) / size)
-    return tasks
-
-
-def _heads(tasks: list[_Task], share: float) -> list[_Task]:
-    """The first part of each task, which keeps the mix of the whole."""
-    heads = []
-    for task in tasks:
-        left, buffers = math.ceil(task.size * share), []
-        for buffer in task.buffers:
-            if left > 0:
-                end = len(buffer) if len(buffer) <= left else last_line_end(buffer, left)
-                buffers.append(buffer[: end or len(buffer)])
-            left -= len(buffer)
-        heads.append(_Task(buffers, task.weight))
-    return heads
-
-
-def _typical(groups: list[FileGroup]) -> float:
-    """The size of the task that a byte is typically in."""
-    return sum(g.count * g.raw_bytes**2 for g in groups) / sum(
-        g.count * g.raw_bytes for g in groups
-    )
+def _size(tasks: list[Task]) -> int:
+    return sum(task.size for task in tasks)
 
 
 def _raw(streams: list[bytes]) -> int:
@@ -269,5 +198,9 @@ def _emitted(trace: Trace) -> int:
     return trace.counters.get("MAP_OUTPUT_BYTES", 0)
 
 
-def _size(streams: list[bytes], trace: Trace) -> Size:
+def _measured(streams: list[bytes], trace: Trace) -> Size:
     return Size(_emitted(trace), _raw(streams), pilot_bytes(streams))
+
+
+def _shuffled(trace: Trace) -> Size:
+    return _measured([segment for each in trace.maps for segment in each.segments], trace)

@@ -1,10 +1,10 @@
 """Trying the advice on the real runtime, beside what the model says of the same sample."""
 
 import tempfile
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from codecbench.advice.advise import chooser_for
+from codecbench.advice.advise import are_twins, chooser_for
 from codecbench.advice.choice import Chooser
 from codecbench.advice.profiles import load_cluster
 from codecbench.advice.workload import current_plan
@@ -17,62 +17,69 @@ from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.runtime import Rig
 from codecbench.workflows.tuning.survey import Method, survey
 
-SAMPLE_BYTES = 24 * MB
+_SAMPLE_SHARE = 1 / 6  # of what tune may sample, since the runtime is that much slower
+_LEAST_SAMPLE = 1 * MB
 
 
 def verify(result: TuneResult, question: Question, method: Method, rig: Rig) -> Verification:
     advised = chooser_for(result.measurements, result.cluster, result.objective)
     plans, notes = _plans(result, advised, rig)
     properties = {role: advised.model.target.properties(plan) for role, plan in plans.items()}
+    size = max(int(question.sample_bytes * _SAMPLE_SHARE), _LEAST_SAMPLE)
     with tempfile.TemporaryDirectory(prefix="codecbench-verify-") as scratch:
-        inputs = {
-            plan["input"]: Path(scratch, f"input-{n}") for n, plan in enumerate(plans.values())
-        }
+        inputs = {plan["input"]: Path(scratch, str(n)) for n, plan in enumerate(plans.values())}
         plain = inputs["none"] = Path(scratch, "plain")
         plain.mkdir()
-        method.runtime.write_sample(question, SAMPLE_BYTES, plain)
+        method.runtime.write_sample(question, size, plain)
         for codec in inputs.keys() - {"none"}:
             method.runtime.convert(plain, codec, inputs[codec])
         # The sample is a small job of its own on this machine, and is predicted as one.
-        local = load_cluster("local")
-        small = replace(
-            question, files=list_files(plain), cluster=local, history=None,
-            sample_bytes=2 * SAMPLE_BYTES, dataset_size=None, file_size=None,
-        )  # fmt: skip
+        local, job = load_cluster("local"), method.runtime.trial_job(question.job)
+        small = Question(list_files(plain), job, local, None, question.sample_bytes)
         specs = sorted({codec for plan in plans.values() for codec in plan.values()})
-        predicted = chooser_for(
-            survey(small, method._replace(specs=specs, mapper=None)), local, "time"
-        )
+        quick = method._replace(specs=specs, seconds=method.seconds / 2, mapper=None)
+        predicted = chooser_for(survey(small, quick), local, "time")
         setups = [(inputs[plan["input"]], properties[role]) for role, plan in plans.items()]
         trials = rig.trials(setups, method.progress)
     checks = [
         _check(role, plan, properties[role], predicted, trial)
         for (role, plan), trial in zip(plans.items(), trials, strict=True)
     ]
+    notes.append(
+        "A trial checks the sizes and the CPU time that the advice rests on. Its wall time does "
+        "not rank the plans, since a sample this small waits for no disk or network."
+    )
     return Verification(small.stored_bytes, checks, notes)
 
 
 def _plans(result: TuneResult, advised: Chooser, rig: Rig) -> tuple[dict[str, Plan], list[str]]:
     """The recommendation, its runner-up and the present setting, as far as the rig can run them."""
 
-    def runs(plan: Plan) -> bool:
-        return all(rig.can_run(stage, codec) for stage, codec in plan.items())
+    def absent(plan: Plan) -> str:
+        return " or ".join(sorted({c for stage, c in plan.items() if not rig.can_run(stage, c)}))
 
     role, best, notes = "recommended", result.config.plan, []
-    if not runs(best) and result.stock_config:
-        absent = sorted({codec for stage, codec in best.items() if not rig.can_run(stage, codec)})
-        role, best = "best without prerequisites", result.stock_config.plan
+    if absent(best) and result.stock_config:
         notes.append(
-            f"The runtime here cannot run {' or '.join(absent)}, so the recommendation itself is "
-            "not verified. The best choice without prerequisites was run in its place."
+            f"The runtime here cannot run {absent(best)}, so the recommendation itself is not "
+            "verified. The best choice without prerequisites was run in its place."
         )
+        role, best = "best without prerequisites", result.stock_config.plan
     second = dict(best)
     for stage in STAGES:
-        rivals = (each.codec for each in advised.rivals(stage, second))
-        second[stage] = next((codec for codec in rivals if rig.can_run(stage, codec)), best[stage])
-    plans = {role: best, "runner-up": second, "current": current_plan(result.measurements)}
-    notes += [f"The {role} setting cannot run here." for role, p in plans.items() if not runs(p)]
-    return {role: plan for role, plan in plans.items() if runs(plan)}, notes
+        rivals = [r.codec for r in advised.rivals(stage, second) if rig.can_run(stage, r.codec)]
+        twin = partial(are_twins, best[stage])
+        second[stage] = min(rivals, key=twin, default=best[stage])
+    plans: dict[str, Plan] = {}
+    current = current_plan(result.measurements)
+    for name, plan in ((role, best), ("current", current), ("runner-up", second)):
+        if absent(plan):
+            notes.append(f"The {name} plan was not run: the runtime here lacks {absent(plan)}.")
+        elif same := next((other for other in plans if plans[other] == plan), None):
+            notes.append(f"The {name} plan is the {same} one.")
+        else:
+            plans[name] = plan
+    return plans, notes
 
 
 def _check(
