@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,13 +14,21 @@ if TYPE_CHECKING:
 @click.argument("job")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option(
-    "--map-codec", "map_codecs", multiple=True, metavar="SPEC", help="Try this. Repeatable."
+    "--map-codec",
+    "map_codecs",
+    multiple=True,
+    metavar="SPEC",
+    help="A codec to try for the map output. Repeatable.",
 )
 @click.option(
-    "--output-codec", "output_codecs", multiple=True, metavar="SPEC", help="Try this. Repeatable."
+    "--output-codec",
+    "output_codecs",
+    multiple=True,
+    metavar="SPEC",
+    help="A codec to try for the part files. Repeatable.",
 )
 @click.option(
-    "--repeats", type=click.IntRange(1), default=3, metavar="N", help="Runs of each (default 3)."
+    "--repeats", type=click.IntRange(1), default=3, metavar="N", help="Runs of each.  [default: 3]"
 )
 @click.option("--no-combiner", is_flag=True, help="Never run the job's combiner.")
 @job_details
@@ -33,16 +40,16 @@ def command(
     job: "JobSpec",
     inputs: list[str],
     no_combiner: bool,
-    out: Path | None,
+    out: str | None,
     force: bool,
     as_json: bool,
     **how: Any,
 ) -> None:
     """Run a job under several codecs and lay the runs side by side.
 
-    JOB and INPUT are as for shuffle. Every map-output codec is run with every output codec, with the
-    combiner off and on unless --combiner or --no-combiner picks one. With no codec named, it tries
-    none, snappy, lz4, zstd:3 and gzip:6 on the map output.
+    JOB and INPUT are as for shuffle. Every map-output codec is run with every output codec, with
+    the combiner off and on unless --combiner or --no-combiner picks one. With no codec named, it
+    tries none, snappy, lz4, zstd:3 and gzip:6 on the map output.
 
     \b
     codecbench experiment wordcount logs/ --network 100Mbit
@@ -56,9 +63,11 @@ def command(
     always = job.combiner and not job.combiner_command
     if always and no_combiner:
         raise click.UsageError("Give --combiner or --no-combiner, or neither to try both.")
-    combiners = [True] if always else [False] if no_combiner else [False, True]
+    combiner = True if always else False if no_combiner else None
     with report_folder(out, force=force) as folder:
         with progress_bar() as progress:
-            result = experiment(job, inputs, combiners=combiners, progress=progress, **how)
-        print_json(result) if as_json else show(summary(result))
-        deliver(folder, result, page(result))
+            result = experiment(job, inputs, combiner=combiner, progress=progress, **how)
+        try:
+            print_json(result) if as_json else show(summary(result))
+        finally:  # also when stdout is a pipe that has closed
+            deliver(folder, result, page(result))

@@ -10,25 +10,29 @@ from codecbench.cli.console import RATE
 
 Command = Callable[..., None]
 
-_JOB_HELP = "wordcount (the default), sort, grep, group, clean, streaming, or a Python file."
+_JOB_HELP = "wordcount, sort, grep, group, clean, streaming or a .py file.  [default: wordcount]"
 _OPTIONS: dict[str, dict[str, Any]] = {
     "combiner": {"is_flag": True, "default": None, "help": "Run the job's combiner."},
     "delimiter": {
         "metavar": "TEXT",
-        "help": r"What separates words or fields; \t is a tab. By default, white space.",
+        "help": r"What separates words or fields; \t is a tab.  [default: white space]",
     },
     "values": {
         "type": click.Choice(["int", "long"], case_sensitive=False),
-        "help": "Counts are IntWritable (the default) or LongWritable.",
+        "help": "Counts are IntWritable or LongWritable.  [default: int]",
     },
     "pattern": {"metavar": "REGEX", "help": "grep: the matches to count."},
-    "field": {"type": int, "metavar": "N", "help": "group: the key's field, from 1 (the default)."},
+    "field": {"type": int, "metavar": "N", "help": "group: the key's field, from 1.  [default: 1]"},
     "aggregate": {
         "type": click.Choice(["count", "sum", "rows"], case_sensitive=False),
-        "help": "group: count the rows (the default), add up a field, or pass the rows through.",
+        "help": "group: count rows, add up a field, or pass rows through.  [default: count]",
     },
-    "sum_field": {"type": int, "metavar": "N", "help": "group: the field to add up (default 2)."},
-    "min_fields": {"type": int, "metavar": "N", "help": "clean: the fewest to keep (default 11)."},
+    "sum_field": {"type": int, "metavar": "N", "help": "group: the field to add up.  [default: 2]"},
+    "min_fields": {
+        "type": int,
+        "metavar": "N",
+        "help": "clean: drop lines with fewer fields.  [default: 11]",
+    },
     "mapper": {"metavar": "COMMAND", "help": "streaming: the map command."},
     "reducer": {"metavar": "COMMAND", "help": "streaming: the reduce command, or NONE."},
     "combiner_command": {"metavar": "COMMAND", "help": "streaming: the combine command."},
@@ -93,14 +97,16 @@ def run_options(command: Command) -> Command:
     for option in (
         click.option(
             "--threads",
-            type=click.IntRange(1, 256),
+            type=int,
             metavar="N",
-            help="Cores to keep busy. By default, all.",
+            help="Cores to keep busy.  [default: all]",
         ),
         click.option(
-            "--disk", type=RATE, help="Slow input, spills and output to this in all: 100MB/s."
+            "--disk",
+            type=RATE,
+            help="Limit the total rate of input, spills and output, such as 100MB/s.",
         ),
-        click.option("--network", type=RATE, help="Slow the shuffle to this in all: 1Gbit."),
+        click.option("--network", type=RATE, help="Limit the shuffle's total rate, such as 1Gbit."),
     ):
         command = option(command)
     return command

@@ -26,12 +26,18 @@ PHASE_TITLES = {
     "disk_wait": "Wait for the disk",
     "network_wait": "Wait for the network",
 }
+_DISK = {
+    "FILE_BYTES_READ": "FILE: Number of bytes read",
+    "FILE_BYTES_WRITTEN": "FILE: Number of bytes written",
+}
 
 
 def counter_groups(run: JobRun) -> list[tuple[str, dict[str, int]]]:
     """The counters under the headings and names that Hadoop prints."""
     framework = {title: run.counters[key] for key, title in COUNTERS.items() if key in run.counters}
+    disk = {title: run.counters[key] for key, title in _DISK.items()}
     return [
+        ("File System Counters", disk),
         ("Map-Reduce Framework", framework | {"CPU time spent (ms)": round(run.cpu_seconds * 1e3)}),
         *run.job_counters.items(),
         ("File Input Format Counters ", {"Bytes Read": run.counters["BYTES_READ"]}),
@@ -42,7 +48,8 @@ def counter_groups(run: JobRun) -> list[tuple[str, dict[str, int]]]:
 def hadoop_layout(run: JobRun) -> str:
     """As a Hadoop job ends, so that whatever reads that can read this."""
     tasks = {"Launched map tasks": run.map_tasks, "Launched reduce tasks": run.reduce_tasks}
-    groups = [("Job Counters ", {k: n for k, n in tasks.items() if n}), *counter_groups(run)]
+    groups = counter_groups(run)
+    groups.insert(1, ("Job Counters ", {title: n for title, n in tasks.items() if n}))
     lines = [f"Counters: {sum(len(counters) for _, counters in groups)}"]
     for group, counters in groups:
         lines.append(f"\t{visible(group)}")

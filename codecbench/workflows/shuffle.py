@@ -16,6 +16,8 @@ from codecbench.units import parse_rate
 
 Rate = str | float | None
 
+MOST_THREADS = 256
+
 
 def shuffle(
     job: JobSpec | str | Path,
@@ -39,7 +41,11 @@ def shuffle(
     """
     spec = specified(job, settings, options)
     refuse_existing(output)
-    conditions = Conditions(map_codec, output_codec, *rates(network, disk), threads)
+    if map_codec:
+        require_shuffle(spec)
+    conditions = machine(network, disk, threads)._replace(
+        map_codec=map_codec, output_codec=output_codec
+    )
     run = run_locally(spec, list_files(input), output, conditions, progress)
     warn_of_skipped_lines(spec, run)
     return run
@@ -55,11 +61,19 @@ def specified(
     return job
 
 
-def rates(network: Rate, disk: Rate) -> tuple[float | None, float | None]:
-    return (
-        None if network is None else parse_rate(network),
-        None if disk is None else parse_rate(disk),
+def machine(network: Rate, disk: Rate, threads: int | None) -> Conditions:
+    if threads is not None and not 1 <= threads <= MOST_THREADS:
+        raise CodecbenchError(f"threads is {threads}, and must be from 1 to {MOST_THREADS}.")
+    return Conditions(
+        network=None if network is None else parse_rate(network),
+        disk=None if disk is None else parse_rate(disk),
+        cores=threads,
     )
+
+
+def require_shuffle(spec: JobSpec) -> None:
+    if spec.map_only:
+        raise CodecbenchError(f"This job ({spec.name}) has no shuffle. Try --output-codec.")
 
 
 def warn_of_skipped_lines(spec: JobSpec, run: JobRun) -> None:

@@ -45,6 +45,11 @@ class Context:
         self.network = Link(settings.network_rate, "network_wait", crew, self.clock)
         self._types: dict[str, Types] = {}
 
+    def move(self, counter: Literal["FILE_BYTES_READ", "FILE_BYTES_WRITTEN"], size: int) -> None:
+        """Count bytes that go to or from the disk, and wait for its throttle."""
+        self.counters.add(counter, size)
+        self.disk.carry(size)
+
     def agree(self, stage: str, types: Types) -> None:
         """A stage's first records set the types for all of its others."""
         expected = self._types.setdefault(stage, types)

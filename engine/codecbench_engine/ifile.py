@@ -8,10 +8,7 @@ from zlib_ng.zlib_ng import crc32
 from codecbench_engine.compression import END_MARKER, compress_segment
 from codecbench_engine.context import Context
 from codecbench_engine.errors import Cancelled, JobError
-from codecbench_engine.records import (
-    Bytes,
-    Records,
-)
+from codecbench_engine.records import Bytes, Records
 
 CHECKSUM_BYTES = 4
 DAMAGE = "a spill file is damaged: {}. Check the disk that holds the output folder."
@@ -52,9 +49,9 @@ class SegmentWriter:
             with context.clock("spill"):
                 checksum = crc32(piece, checksum)
                 self._offset += self._sink.write(piece)
-            context.disk.carry(len(piece))
+            context.move("FILE_BYTES_WRITTEN", len(piece))
         self._offset += self._sink.write(checksum.to_bytes(CHECKSUM_BYTES))
-        context.disk.carry(CHECKSUM_BYTES)
+        context.move("FILE_BYTES_WRITTEN", CHECKSUM_BYTES)
         return Segment(self._file, start, self._offset - start, raw_size, records)
 
 
@@ -120,7 +117,7 @@ class _Stored:
             self._at, self._checksum = self._at + size, crc32(data, self._checksum)
         if stated and int.from_bytes(stated) != self._checksum:
             raise JobError(DAMAGE.format("its checksum is wrong"))
-        context.disk.carry(wanted)
+        context.move("FILE_BYTES_READ", wanted)
         if self._remote:
             context.network.carry(wanted)
         return data

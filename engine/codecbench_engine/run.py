@@ -20,6 +20,8 @@ from codecbench_engine.tasks import MapOutput, run_map, run_map_only, run_reduce
 
 Progress = Callable[[str, float, float], None]
 
+MOST_SEGMENTS = 5_000_000  # The place of each is kept in memory until the job ends.
+
 
 class Outcome(NamedTuple):
     counters: dict[str | tuple[str, str], int]
@@ -45,6 +47,11 @@ def run_job(
     progress: Progress = lambda *_: None,
 ) -> Outcome:
     """Run `job`. When this returns or raises, no thread of the job is left."""
+    if len(splits) * settings.reducers > MOST_SEGMENTS:
+        raise JobError(
+            f"{len(splits):,} map tasks and {settings.reducers:,} reducers make over "
+            f"{MOST_SEGMENTS:,} map output segments. Use fewer reducers, or larger splits."
+        )
     native.load()
     with Crew(cores) as crew:
         context = Context(job, settings, scratch, crew)

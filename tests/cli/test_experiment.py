@@ -76,3 +76,13 @@ def test_a_stored_result_of_version_1_is_drawn_again(run):
     stored = Path(__file__).parents[1] / "stored" / "experiment-v1.json"
     assert "Experiment: wordcount" in run("report", stored, "--out=r").stdout
     assert "Map output materialized bytes" in Path("r/report.html").read_text()
+
+
+def test_from_python_one_codec_may_be_a_string_and_the_combiner_fixed(tmp_path):
+    how = {"map_codecs": "lz4", "combiner": True, "repeats": 1}
+    result = codecbench.experiment("wordcount", tmp_path / "in", **how)
+    assert [(v.combiner, v.typical.map_codec) for v in result.variants] == [(True, "lz4")]
+    codecbench.write_report(result, tmp_path / "r")
+    assert codecbench.load_result(tmp_path / "r") == result
+    with pytest.raises(codecbench.CodecbenchError, match="Did you mean delimiter"):
+        codecbench.experiment("wordcount", tmp_path / "in", delimeter=",")

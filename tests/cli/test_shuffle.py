@@ -25,6 +25,13 @@ def test_counters_are_printed_as_hadoop_prints_them(run):
     assert read_history("pasted").shuffle_stored_bytes == 5 * 8 + 6
 
 
+def test_the_file_counters_add_up_input_spills_and_output(run):
+    counters = json.loads(run("shuffle", "sort", "in", "out", "--json").stdout)["counters"]
+    shuffled = counters["MAP_OUTPUT_MATERIALIZED_BYTES"]
+    assert counters["FILE_BYTES_READ"] == os.path.getsize("in") + shuffled
+    assert counters["FILE_BYTES_WRITTEN"] == shuffled + os.path.getsize("out/part-r-00000")
+
+
 def test_json(run):
     result = json.loads(
         run("shuffle", "group", "in", "out", "--delimiter", r"\t", "--field", 2, "--json").stdout
@@ -67,6 +74,11 @@ def test_settings_from_a_file_and_flags_with_the_rest_named_but_not_shown(run):
         ("wordcount in out --delimiter=", "one character or more"),
         ("sort in out --map-codec snapy", "snappy"),
         ("sort in out --network fast", "not a rate"),
+        ("sort in out --threads 0", "from 1 to 256"),
+        ("clean in out --map-codec lz4", "has no shuffle"),
+        ("sort in out -D mapreduce.job.reducers=2", "Did you mean mapreduce.job.reduces?"),
+        ("sort in out -D IO.sort.MB=2", "Did you mean io.sort.mb?"),
+        ("sort in out -D mapreduce.map.output.compression.codec=x", "output.compress.codec?"),
         ("sort in out -D reduces", "KEY=VALUE"),
         ("sort in out -D io.sort.mb=4096", "io.sort.mb is '4096', and must be a whole number"),
         ("sort in out -D mapreduce.job.reduces=-1", "from 0 to"),
@@ -124,6 +136,14 @@ def test_a_full_disk_fails_cleanly(tmp_path):
     result = limited(tmp_path, "-f 1000", "sort", "in", "out")
     assert (result.returncode, result.stderr) == (2, "Error: out: File too large.\n")
     assert os.listdir(tmp_path) == ["in"]
+
+
+@pytest.mark.slow
+def test_too_many_segments_are_refused_under_a_memory_cap(tmp_path):
+    (tmp_path / "in").write_bytes(b"abc\n" * 1500)
+    flags = "-Dmapred.max.split.size=4", "-Dmapreduce.job.reduces=100000"
+    result = limited(tmp_path, "-d 600000", "sort", "in", "out", *flags)
+    assert (result.returncode, "Use fewer reducers" in result.stderr) == (2, True)
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ def _read(group: list[Split], task: Task) -> Iterator[bytes]:
         nonlocal unpaid
         size = min(size, unpaid)
         unpaid -= size
-        context.disk.carry(size)
+        context.move("FILE_BYTES_READ", size)
 
     for split in group:
         if context.settings.disk_rate:

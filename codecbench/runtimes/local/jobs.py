@@ -80,6 +80,9 @@ def job_spec(
         )
     elif not Path(name).is_file():
         raise CodecbenchError(f"{name} does not exist. Check the path.")
+    known = [field for field in JobSpec.__struct_fields__ if field not in ("job", "settings")]
+    for option in options.keys() - known:
+        raise CodecbenchError(f"A job has no option called {option}. {suggest(option, known)}")
     if options.get("combiner_command"):
         options["combiner"] = True
     spec = JobSpec(name, **options, settings=honoured(settings))

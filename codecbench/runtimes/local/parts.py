@@ -47,7 +47,7 @@ class _Part(io.FileIO):
             while view:
                 view = view[super().write(view) :]
         self._context.counters.add("BYTES_WRITTEN", size)
-        self._context.disk.carry(size)
+        self._context.move("FILE_BYTES_WRITTEN", size)
         return size
 
 

@@ -3,11 +3,12 @@
 import re
 import warnings
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from codecbench.codecs import properties as codec_keys
 from codecbench.errors import CodecbenchError, CodecbenchWarning
-from codecbench.runtimes.settings import canonical
+from codecbench.runtimes.settings import DEPRECATED, canonical
 from codecbench.units import MiB, parse_size
 
 _SPLIT = "mapreduce.input.fileinputformat.split"
@@ -137,12 +138,30 @@ def honoured(settings: Mapping[str, object]) -> dict[str, str]:
         for key, value in named.items()
         if key not in HONOURED and (key not in _IMPLIED or _IMPLIED[key] not in (None, value))
     ]
+    for key in ignored:
+        if meant := _misspelt(key):
+            raise CodecbenchError(f"The setting {key} looks misspelt. Did you mean {meant}?")
     if ignored:
         message = f"The local engine does not honour {', '.join(ignored)}."
         warnings.warn(message, CodecbenchWarning, stacklevel=2)
     kept = {key: value for key, value in named.items() if key in HONOURED}
     read_properties(kept)
     return kept
+
+
+def _misspelt(key: str) -> str | None:
+    """The name that `key` is within three letters of. None of Hadoop's other settings is."""
+    matcher = SequenceMatcher(b=key.lower())
+
+    def distance(name: str) -> int:
+        matcher.set_seq1(name)
+        letters = len(name) + len(key)
+        far = letters * (1 - matcher.quick_ratio()) > 4
+        return letters if far else round(letters * (1 - matcher.ratio()))
+
+    known = (*HONOURED, *DEPRECATED)
+    nearest = min(known, key=distance)
+    return nearest if key not in known and distance(nearest) <= 3 else None
 
 
 def read_properties(settings: Mapping[str, str]) -> Properties:

@@ -23,6 +23,8 @@ from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.parts import part_writer
 from codecbench.runtimes.local.wiring import flat, wired
 
+_FILE_COUNTERS = ("BYTES_READ", "BYTES_WRITTEN", "FILE_BYTES_READ", "FILE_BYTES_WRITTEN")
+
 
 class Conditions(NamedTuple):
     """What a run may vary without touching the job. A codec of None leaves it to the settings."""
@@ -80,8 +82,7 @@ def run_locally(
         map_codec=map_codec.spec,
         output_codec=output_codec.spec,
         libraries={c.spec: c.library for c in (map_codec, output_codec) if c.name != "none"},
-        counters=flat(outcome.counters)
-        | {"BYTES_WRITTEN": outcome.counters.get("BYTES_WRITTEN", 0)},
+        counters=dict.fromkeys(_FILE_COUNTERS, 0) | flat(outcome.counters),
         job_counters=own,
         phases={name: Phase(*spent) for name, spent in outcome.phases.items()},
         has_combiner=has_combiner,

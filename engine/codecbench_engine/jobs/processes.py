@@ -44,9 +44,8 @@ class Child:
         return usage.ru_utime + usage.ru_stime
 
     def close(self) -> None:
-        if self.process.returncode is None:
-            self.kill()
-            self.process.wait()
+        self.kill()
+        self.process.wait()
         for end in (self.stdin, self.stdout, self.process.stderr):
             with suppress(OSError):
                 if end:

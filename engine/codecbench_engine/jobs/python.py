@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
+from subprocess import TimeoutExpired
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ from codecbench_engine.records import (
 )
 
 MAP_BYTES = 2**18  # of lines in one request: small enough that a small input uses every core
+EXIT_SECONDS = 5
 GROUP_LIMIT = 2**29
 """The most bytes of records that one key may have. A reducer gets its values as one list."""
 
@@ -57,6 +59,11 @@ def python_job(
             for role in ("combiner", "reducer")
         )
         yield Job(workers.map, reducer, combiner)
+        for child in children:  # A clean exit flushes any files that the job has left open.
+            child.stdin.close()
+        for child in children:
+            with suppress(TimeoutExpired):
+                child.process.wait(EXIT_SECONDS)
 
 
 @contextmanager

@@ -93,14 +93,19 @@ class Command:
             raise JobError(f"{self.name} {child.fate}.{last_words}")
 
     def _start(self, task: Task) -> Child:
+        task_id = f"local0_0001_{task.kind}_{task.number:06}"
+        variables = {
+            ("mapreduce_task_id", "mapred_tip_id"): f"task_{task_id}",
+            ("mapreduce_task_attempt_id", "mapred_task_id"): f"attempt_{task_id}_0",
+            ("mapreduce_task_ismap", "mapred_task_is_map"): str(task.kind == "m").lower(),
+            ("mapreduce_task_partition", "mapred_task_partition"): str(task.number),
+            ("mapreduce_job_reduces", "mapred_reduce_tasks"): str(task.context.settings.reducers),
+            ("mapreduce_map_input_file", "map_input_file"): task.path,
+        }
         environment = os.environ | {
             "PATH": f"{os.environ.get('PATH', os.defpath)}{os.pathsep}{os.getcwd()}",
-            "mapreduce_task_ismap": str(task.kind == "m").lower(),
-            "mapreduce_task_partition": str(task.number),
-            "mapreduce_job_reduces": str(task.context.settings.reducers),
+            **{name: value for names, value in variables.items() if value for name in names},
         }
-        if task.path:
-            environment |= {"mapreduce_map_input_file": task.path, "map_input_file": task.path}
         try:
             return Child(self.words(), stderr=True, environment=environment)
         except OSError as error:

@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from itertools import accumulate, chain, pairwise, repeat
+from itertools import accumulate, pairwise, repeat
 from time import process_time
 from types import ModuleType
 from typing import Any
@@ -22,6 +22,7 @@ Wire = tuple[str, int, bytes, bytes | None]
 
 ROLES = {"mapper": 1, "combiner": 2, "reducer": 2}  # and the arguments that each needs
 ERRORS = "surrogateescape"  # bytes that are not UTF-8 come out as they went in
+_LIKE_REDUCER = ("reduce", "reducer", "batch_reduce", "batch_reducer")
 
 
 class Misuse(Exception):
@@ -65,6 +66,11 @@ class UserJob:
             for name in (role, f"batch_{role}")
             if callable(function := vars(module).get(name))
         }
+        # A job may go without a reducer, so one under another name would be skipped in silence.
+        for name, value in vars(module).items():
+            astray = name.lower() in _LIKE_REDUCER and "reducer" not in self.functions
+            if astray and getattr(value, "__module__", None) == module.__name__:
+                raise Misuse(f"it defines {name}. Call it reducer, or if it is not one, _{name}.")
 
     def call(self, role: str, request: Any, final: bool) -> tuple[Any, ...]:
         """The number of inputs, the keys, the values, the counters, user CPU and all CPU."""
@@ -92,12 +98,13 @@ def _call_each(function: Callable[..., Any], inputs: list[list[Any]]) -> tuple[A
     keys: list[Any] = []
     values: list[Any] = []
     try:
-        for pair in chain.from_iterable(filter(None, map(function, *inputs))):
-            if type(pair) is str:  # of two letters, it would pass for a pair
-                raise TypeError
-            key, value = pair
-            keys.append(key)
-            values.append(value)
+        for pairs in filter(None, map(function, *inputs)):
+            for pair in pairs:
+                if type(pair) is str:  # of two letters, it would pass for a pair
+                    raise TypeError
+                key, value = pair
+                keys.append(key)
+                values.append(value)
     except (TypeError, ValueError) as error:
         if error.__traceback__ and error.__traceback__.tb_next:
             raise
@@ -188,6 +195,7 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # The job's prints must not reach the pipe, nor the command's own output.
+    os.register_at_fork(after_in_child=replies.close)  # or a fork would hide this process's death
     gc.set_threshold(100_000)  # A batch is many live objects, and seldom any cycles.
     job = None
     while requests.peek(1):

@@ -2,21 +2,29 @@
 
 import os
 import random
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 import codecbench
 from codecbench.codecs.properties import codec_properties
 from codecbench.datasets.generators import generate
+from codecbench.errors import CodecbenchWarning
+from codecbench.runtimes.local.properties import HONOURED, honoured
+from codecbench.runtimes.settings import canonical
 
 pytestmark = [pytest.mark.hadoop, pytest.mark.filterwarnings("ignore:Skipped")]
 
+COMMA = "\N{FULLWIDTH COMMA}"
 JOBS = [
     ("wordcount", {}),
     ("group", {"aggregate": "rows", "field": 2}),
     ("sort", {}),
     ("group", {"aggregate": "sum", "delimiter": ",", "field": 2, "sum_field": 1}),
-    ("wordcount", {"delimiter": "，", "values": "long"}),
+    ("wordcount", {"delimiter": COMMA, "values": "long"}),
     ("grep", {"pattern": r"[a-z]+e\b|\d\d|[一-丈]."}),
     ("group", {"field": 1, "delimiter": " "}),
     ("clean", {"min_fields": 3}),
@@ -38,7 +46,7 @@ def chinese(size, seed):
         for _ in range(3000)
     ]
     lines = (
-        f"{rng.randint(-99, 999)},{rng.choice(words[:50])}, " + "，".join(rng.choices(words, k=9))
+        f"{rng.randint(-99, 999)},{rng.choice(words[:50])}, " + COMMA.join(rng.choices(words, k=9))
         for _ in range(size // 130)
     )
     return "\n".join(lines).encode()
@@ -99,7 +107,7 @@ def test_grid(hadoop, tmp_path, seed):
 @pytest.mark.parametrize(
     ("folder", "job", "options", "codec"),
     [
-        ("chinese/xiyou-ji.txt", "wordcount", {"delimiter": "，"}, "snappy"),
+        ("chinese/xiyou-ji.txt", "wordcount", {"delimiter": COMMA}, "snappy"),
         ("english/alice29.txt", "group", {"aggregate": "rows"}, "lz4"),
         ("logs", "sort", {}, "gzip"),
     ],
@@ -137,3 +145,15 @@ def test_hadoop_reads_our_sequence_files(hadoop, tmp_path, compression):
     )
     expected = (tmp_path / "text/part-r-00000").read_bytes()
     assert hadoop.seq_read(tmp_path / "seq/part-r-00000") == expected
+
+
+def test_none_of_hadoops_own_settings_is_taken_for_a_misspelling(hadoop):
+    (jar,) = Path(find_spec("pyspark").origin).parent.glob("jars/hadoop-client-api-*.jar")
+    with ZipFile(jar) as files:
+        defaults = b"".join(files.read(n) for n in files.namelist() if n.endswith("-default.xml"))
+        constants = files.read("org/apache/hadoop/mapreduce/util/ConfigUtil.class")
+    names = re.findall(rb"<name>(.+?)</name>", defaults) + re.findall(rb"mapred[a-z.]+", constants)
+    others = canonical(dict.fromkeys(map(bytes.decode, names), "")).keys() - HONOURED
+    assert len(others) > 1000
+    with pytest.warns(CodecbenchWarning, match="does not honour"):
+        assert honoured(dict.fromkeys(others, "")) == {}

@@ -1,4 +1,5 @@
 import os
+import select
 
 import pytest
 from codecbench_engine.jobs import python
@@ -103,6 +104,32 @@ def test_a_job_imports_from_its_own_folder(tmp_path):
     assert (tmp_path / "out/part-r-00000").read_text() == f"A\t{2**40}\n"
 
 
+def test_a_file_that_the_job_leaves_open_is_flushed(shuffle, tmp_path):
+    side = tmp_path / "side"
+    source = f"""
+        from functools import reduce
+        side = open({str(side)!r}, "a")
+        def mapper(line): side.write(line)
+    """
+    shuffle(source, b"kept")
+    assert side.read_text() == "kept"
+
+
+def test_a_worker_that_dies_takes_its_children_with_it(shuffle, tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    source = f"""
+        import os, time
+        def mapper(line):
+            held = open({str(tmp_path / "alive")!r}, "w")
+            os._exit(3) if os.fork() else time.sleep(600)
+    """
+    alive = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
+    with pytest.raises(CodecbenchError, match="exited with status 3"):
+        shuffle(source, b"a")
+    assert select.select([alive], [], [], 20)[0]  # at its end, as no writer is left
+    os.close(alive)
+
+
 MAPPER = "def mapper(line): yield line, 1\n"
 
 
@@ -118,6 +145,7 @@ MAPPER = "def mapper(line): yield line, 1\n"
         ("import os\ndef mapper(line): os.kill(os.getpid(), 9)", "killed by signal 9"),
         ("def mapper(line:\n", "could not be loaded.*(?s:.*)SyntaxError"),
         ("x = 1\n", "no function called mapper"),
+        (MAPPER + "def reduce(k, v): yield k, sum(v)", "defines reduce. Call it reducer"),
         ("def mapper(key, line): yield key, line\n", "must take a line"),
         ("def mapper(line): yield line\n", r"yield \(key, value\) pairs"),
         ("def mapper(line): return line, 1\n", r"yield \(key, value\) pairs"),

@@ -48,6 +48,14 @@ def test_a_script_in_the_current_folder_with_counters(shuffle, tmp_path, monkeyp
     assert (run.counters["MAP_INPUT_RECORDS"], run.reduce_tasks) == (500_000, 0)
 
 
+def test_a_command_is_told_its_task_under_old_and_new_names(shuffle):
+    reducer = "printenv mapreduce_task_partition mapred_task_is_map mapreduce_task_id"
+    output = shuffle(
+        "streaming", b"a", mapper="cat", reducer=reducer, settings={"mapreduce.job.reduces": 2}
+    )[1]
+    assert output.split()[3:] == [b"1", b"false", b"task_local0_0001_r_000001"]
+
+
 @pytest.mark.parametrize(
     ("commands", "message"),
     [
