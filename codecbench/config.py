@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar, get_args
 import msgspec
 
 from codecbench.errors import CodecbenchError, suggest
+from codecbench.formats.storage import is_url, open_stored, redact
 from codecbench.outputs import StrPath
 from codecbench.units import MiB, format_size, parse_duration, parse_rate, parse_size
 
@@ -61,12 +62,12 @@ def encode_quantity(value: Size | Rate | Duration) -> float:
 def read_small(path: StrPath, limit: int = TEXT_LIMIT) -> bytes:
     """The bytes of a file that is refused if it is over `limit`."""
     try:
-        with open(path, "rb") as file:
+        with open_stored(path) as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise CodecbenchError(f"{path}: {error.strerror}. Check the path.") from None
+        raise CodecbenchError(f"{redact(path)}: {error.strerror}. Check the path.") from None
     if len(content) > limit:
-        raise CodecbenchError(f"{path} is over {format_size(limit)}. Is it the right file?")
+        raise CodecbenchError(f"{redact(path)} is over {format_size(limit)}. Is it the right file?")
     return content
 
 
@@ -75,7 +76,9 @@ def read_text(path: StrPath, limit: int = TEXT_LIMIT) -> str:
     try:
         return read_small(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise CodecbenchError(f"{path}, byte {error.start}: not UTF-8. Save it as UTF-8.") from None
+        raise CodecbenchError(
+            f"{redact(path)}, byte {error.start}: not UTF-8. Save it as UTF-8."
+        ) from None
 
 
 def shipped(folder: str) -> dict[str, Path]:
@@ -86,6 +89,8 @@ def shipped(folder: str) -> dict[str, Path]:
 
 def locate(name_or_path: StrPath, folder: str, what: str) -> Path:
     """The shipped file of that name, or else the user's own file."""
+    if is_url(name_or_path):
+        raise CodecbenchError(f"{redact(name_or_path)}: a {what} is a local file. Download it.")
     names = shipped(folder)
     path = names.get(str(name_or_path).strip().lower(), Path(name_or_path))
     if not path.exists():

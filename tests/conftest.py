@@ -10,6 +10,8 @@ from codecbench.cli.main import cli
 
 pytest_plugins = ["tests.hadoop", "tests.parquet"]
 
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # No test may ask a cloud for credentials.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -10,6 +10,8 @@ from msgspec import Struct
 from codecbench.benchmarking.estimates import thinned
 from codecbench.config import convert, read_text
 from codecbench.errors import CodecbenchError
+from codecbench.formats.storage import is_url
+from codecbench.formats.transfers import fetched
 from codecbench.outputs import StrPath
 from codecbench.results.base import Machine
 from codecbench.results.bench import BenchResult, Case, Facts, Measurement, Round
@@ -63,6 +65,9 @@ class _Report(Struct):
 
 def read_bench_result(path: StrPath) -> BenchResult:
     """What `bench`, `check --update` or pytest-benchmark wrote."""
+    if is_url(path):
+        with fetched(path) as copy:
+            return read_bench_result(copy)
     if os.path.isfile(path):
         with suppress(msgspec.DecodeError, RecursionError):  # load_result says what is wrong
             table = msgspec.json.decode(read_text(path, RESULT_LIMIT))

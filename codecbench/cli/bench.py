@@ -43,7 +43,7 @@ def command(
     budget: float | None,
     whole: bool,
     mapper: Mapper | None,
-    out: Path | None,
+    out: str | None,
     force: bool,
     as_json: bool,
 ) -> None:

@@ -45,7 +45,7 @@ STATUS = {"pass": 0, "regressed": 1, "inconclusive": 3, "not comparable": 3}
 @click.option("--budget", type=DURATION, help="Time to spend on timing.  [default: the suite's]")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=click.Path(file_okay=False),
     metavar="DIR",
     help="Folder for report.md (for a pull request), junit.xml, report.html and result.json.",
 )
@@ -60,7 +60,7 @@ def command(
     exact: bool,
     limits: tuple[str, ...],
     budget: float | None,
-    out: Path | None,
+    out: str | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -70,6 +70,7 @@ def command(
     Exits 0 for a pass, 1 for a regression, and 3 if inconclusive or not comparable.
     """
     from codecbench.cli.console import print_json, progress_bar
+    from codecbench.formats.storage import redact
     from codecbench.pages.publish import report_folder
     from codecbench.workflows.check import check, refuse_with, update_baseline
 
@@ -81,7 +82,9 @@ def command(
             new = update_baseline(
                 baseline, suite=suite, exact=exact, budget=budget, progress=progress
             )
-        print_json(new) if as_json else click.echo(f"Wrote {baseline}: {len(new.cases)} cases.")
+        print_json(new) if as_json else click.echo(
+            f"Wrote {redact(baseline)}: {len(new.cases)} cases."
+        )
         return
 
     with report_folder(out, force=force, also=(JUNIT,)) if out else nullcontext() as folder:

@@ -66,9 +66,11 @@ class LazyGroup(click.Group):
             click.echo("Interrupted.", err=True)
             ctx.exit(130)
         except (CodecbenchError, OSError) as error:
+            from codecbench.formats.storage import redact
+
             named = isinstance(error, OSError) and error.filename
             message = f"{error.filename}: {error.strerror}." if named else error
-            click.echo(f"Error: {message}", err=True)
+            click.echo(redact(f"Error: {message}"), err=True)
             ctx.exit(2)
 
 

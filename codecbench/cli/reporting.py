@@ -16,7 +16,7 @@ WIDEST = 100
 
 out_option = click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=click.Path(file_okay=False),
     metavar="DIR",
     help="Folder for report.html, report.md and result.json.  [default: a new codecbench-report]",
 )
@@ -34,7 +34,8 @@ def show(document: "Document") -> None:
 
 def deliver(folder: Path, result: "Result", page: "Document") -> None:
     """Write the report into a folder from `report_folder`, and say on stderr where it is."""
+    from codecbench.formats.transfers import real_names
     from codecbench.pages.publish import publish
     from codecbench.render.cells import visible
 
-    click.echo(f"\nReport: {visible(str(publish(folder, result, page)))}", err=True)
+    click.echo(f"\nReport: {visible(real_names(str(publish(folder, result, page))))}", err=True)

@@ -163,9 +163,9 @@ def _match_local(pattern: str) -> Iterator[DataFile]:
 def _walk_remote(url: str) -> Iterator[DataFile]:
     system, root = file_system(url)
     with remote_errors(url):
-        info = system.info(root)
-        if info["type"] != "directory":
-            with open_stored(url, info["size"]) as file:
+        system.invalidate_cache()
+        if system.info(root)["type"] != "directory":
+            with open_stored(url) as file:
                 size = file.seek(0, os.SEEK_END)
             yield DataFile(url, size, redact(url).removesuffix("?***").rpartition("/")[2])
             return
@@ -182,6 +182,7 @@ def _match_remote(pattern: str) -> Iterator[DataFile]:
     system, root = file_system(base)
     root = root.rstrip("/") + "/"
     with remote_errors(pattern):
+        system.invalidate_cache()
         found = system.glob(root + pattern[len(base) :], detail=True)
     for path, info in found.items():
         relative = path[len(root) :]

@@ -18,7 +18,7 @@ from codecbench.codecs.source import MAX_WINDOW
 from codecbench.codecs.streams import Writer, reader_of
 from codecbench.errors import CodecbenchError
 from codecbench.formats.reading import content, copy, format_to_read
-from codecbench.formats.storage import is_url, local_path, open_stored, redact
+from codecbench.formats.storage import exists, is_url, local_path, open_stored, redact
 from codecbench.outputs import StrPath, staged
 
 File = StrPath | IO[bytes] | io.IOBase
@@ -110,7 +110,13 @@ def sink_of(
         yield file
         file.flush()
         return
-    path = writable_path(file)
+    if is_url(file):
+        from codecbench.formats.transfers import create_remote
+
+        with create_remote(os.fspath(file), overwrite=overwrite) as remote:
+            yield remote
+        return
+    path = local_path(file)
     if is_stream(path):
         with builtins.open(path, "ab") as sink:  # "wb" would empty a file behind /dev/stdout
             yield sink
@@ -124,14 +130,6 @@ def sink_of(
         with builtins.open(scratch, "xb", opener=opener) as sink:
             yield sink
         _remove_companions(path)
-
-
-def writable_path(path: StrPath) -> str:
-    if is_url(path):
-        raise CodecbenchError(
-            f"{redact(path)}: only local paths can be written. Write there, then copy it over."
-        )
-    return local_path(path)
 
 
 def is_stream(path: StrPath) -> bool:
@@ -172,8 +170,10 @@ def _open_to_read(
 def _open_to_write(file: File, action: str, spec: str | Codec | None, threads: int) -> Writer:
     codec = get_codec(spec or codec_for(name_of(file)) or "none")
     with ExitStack() as stack:
-        if action == "x" and isinstance(file, str | os.PathLike) and os.path.lexists(file):
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(file))
+        if action == "x" and isinstance(file, str | os.PathLike) and exists(file):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), redact(file))
+        if action == "a" and isinstance(file, str) and is_url(file):
+            raise CodecbenchError(f"{redact(file)}: only a local file can be added to.")
         sink = stack.enter_context(sink_of(file, overwrite=action != "x"))
         writer = _FileWriter(sink, codec, threads, name_of(file), stack.pop_all())
     if action == "a" and isinstance(file, str | os.PathLike) and os.path.isfile(file):

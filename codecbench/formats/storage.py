@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from codecbench.errors import CodecbenchError, NotInstalled
-from codecbench.outputs import StrPath, write_whole
+from codecbench.outputs import StrPath
 from codecbench.units import KiB, MiB
 
 ATTEMPTS = 4
@@ -18,12 +18,16 @@ FIRST_PAUSE = 0.1  # seconds; it doubles
 SMALLEST_FETCH = 32 * KiB
 LARGEST_READ_AHEAD = 16 * MiB
 
+_S3 = ("s3", "s3a", "s3n")
+_CLIENTS = {"gs": "gcsfs", "gcs": "gcsfs", "hdfs": "pyarrow", "webhdfs": "requests"}
 _SCHEME = re.compile(r"([a-z][a-z0-9+]+)(?:::[a-z0-9+]+)*://", re.IGNORECASE)
 _FILE_SCHEME = re.compile(r"^file:(?://(?:localhost)?)?(?=/)")
 _SECRETS = re.compile(
     r"(?<=://)[^/:@\s]*:(?!\d+/)[^@\s]*(?:@[^/@\s]*)*(?=@)"  # user:password, which may hold / or @
+    r"|(?:(?<=s3://)|(?<=s3[an]://))[^/:@\s]*:[^@\s]*(?=@)"  # a bucket has no port to mistake
     r"|(?:(?<=http://)|(?<=https://))[^/\s]+(?=@)"  # a token in place of a user
-    r"|(?<=\?)[^\s/?=]+=[^\s'\"]*"  # a query: signatures and delegation tokens
+    r"|(?<=\?)[^\s/?=]+=[^\s'\"]*",  # a query: signatures and delegation tokens
+    re.IGNORECASE,
 )
 
 
@@ -46,42 +50,48 @@ def redact(path: StrPath) -> str:
 def open_stored(path: StrPath, size: int | None = None) -> BinaryIO:
     """The bytes as stored, seekable. A read comes up short only at the file's real end.
 
-    Knowing a remote file's `size` saves a request.
+    `size` is that of a remote file when it was listed, which it must still have.
     """
     if not is_url(path):
         return open(local_path(path), "rb")
     return _RemoteFile(os.fspath(path), size)  # type: ignore[return-value]
 
 
-def replace_stored(path: str, content: bytes) -> None:
-    """Write a small file, which appears whole or not at all."""
+def exists(path: StrPath) -> bool:
+    """Whether a file, a folder or a link has that name."""
     if not is_url(path):
-        write_whole(path, content, overwrite=True)
-        return
-    system, final = file_system(path)
-    scratch = f"{final.rpartition('/')[0]}/.{os.urandom(8).hex()}.tmp"
-    with remote_errors(path):
-        system.pipe_file(scratch, content)
-        system.mv(scratch, final)
+        return os.path.lexists(local_path(path))
+    system, name = file_system(url := os.fspath(path))
+    with remote_errors(url):
+        system.invalidate_cache()
+        try:
+            system.info(name)  # exists() would answer no to a store that refuses or is down
+        except FileNotFoundError:
+            return False
+    return True
 
 
 def file_system(url: str) -> tuple[Any, str]:
     """The fsspec file system of `url`, and the path within it."""
     from fsspec.core import url_to_fs
 
-    scheme = url.partition(":")[0].lower()
-    if scheme in ("s3", "s3a") and "@" in _SECRETS.sub("", url).split("/")[2]:
+    scheme, rest = url.split(":", 1)
+    scheme = "s3" if scheme.lower() in _S3 else scheme.lower()
+    if scheme == "s3" and "@" in _SECRETS.sub("", url).split("/")[2]:
         raise CodecbenchError(
             f"{redact(url)}: keys do not go in the URL. "
             "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
         )
     with remote_errors(url):
         try:
-            system, path = url_to_fs(url)
+            system, path = url_to_fs(f"{scheme}:{rest}")
         except ImportError:
-            if scheme in ("s3", "s3a"):
-                raise NotInstalled(f"Reading {scheme}://", "s3") from None
-            raise
+            if scheme == "s3":
+                raise NotInstalled("Reaching S3", "s3") from None
+            if scheme not in _CLIENTS:
+                raise
+            advice = f"Run: pip install {_CLIENTS[scheme]}"
+            raise CodecbenchError(f"{scheme}:// needs a client library. {advice}") from None
     return system, path
 
 
@@ -114,11 +124,16 @@ class _RemoteFile(io.BufferedIOBase):
         self._file: Any = None
         system, path = file_system(url)
         with remote_errors(url):
-            known = system.size(path) if size is None else size
-            if known is None:
-                raise CodecbenchError(f"{self.name}: the server gives no size. Download the file.")
-            self._size: int = known
+            if size is None:  # It was not listed just now, so what the client remembers may be old.
+                system.invalidate_cache(path)
             self._file = system.open(path, "rb", cache_type="none")
+            if getattr(self._file, "size", 0) is None:
+                raise CodecbenchError(
+                    f"{self.name}: the server gives no size or no ranges. Download the file."
+                )
+            self._size: int = self._file.seek(0, os.SEEK_END)
+        if size not in (None, self._size):
+            raise CodecbenchError(f"{self.name} has changed since it was listed. Try again.")
         self._position = self._run_start = self._held_start = 0
         self._held = b""
 

@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from codecbench.errors import CodecbenchError
+from codecbench.formats.storage import exists, is_url, local_path, redact
+from codecbench.formats.transfers import uploaded
 from codecbench.outputs import StrPath, write_whole
 from codecbench.render.document import Document
 from codecbench.results.base import Result
@@ -23,15 +25,19 @@ def report_folder(
     """Claim a folder before measuring, so that a refusal costs nothing.
 
     Inside the block, the report's files and those named in `also` may be written and replaced.
-    A new folder that is still empty at the end is removed.
+    A new folder that is still empty at the end is removed. A URL gets its files at the end.
     """
-    folder = _fresh_folder() if out is None else Path(out)
-    is_new = out is None or not folder.exists()
     for name in (HTML, MARKDOWN, RESULT, *also):
-        if not force and os.path.lexists(folder / name):
+        if out is not None and not force and exists(path := os.path.join(out, name)):
             raise CodecbenchError(
-                f"{folder / name} already exists. Choose another --out, or add --force."
+                f"{redact(path)} already exists. Choose another --out, or add --force."
             )
+    if out is not None and is_url(out):
+        with uploaded(out, overwrite=True) as folder:
+            yield folder
+        return
+    folder = _fresh_folder() if out is None else Path(local_path(out))
+    is_new = out is None or not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise CodecbenchError(f"{folder} is not writable. Choose another --out.")

@@ -17,6 +17,7 @@ from codecbench.benchmarking.pairs import Pair, measure_in_pairs
 from codecbench.benchmarking.pytest_json import read_bench_result
 from codecbench.benchmarking.suite import Percent, blame, parse_percent
 from codecbench.errors import CodecbenchError
+from codecbench.formats.storage import exists
 from codecbench.outputs import StrPath
 from codecbench.progress import Progress, silent
 from codecbench.results.bench import BenchResult, Case, Selection
@@ -85,7 +86,7 @@ def update_baseline(
     refuse_with("exact", exact, budget=budget)
     if os.path.isdir(baseline):
         raise CodecbenchError(f"{baseline} is a folder. Name a file, such as baseline.json.")
-    stored = read_bench_result(baseline) if os.path.exists(baseline) else None
+    stored = read_bench_result(baseline) if exists(baseline) else None
     if stored and not stored.selection.suite:
         raise CodecbenchError(f"{baseline} is pytest-benchmark's. Write it with --benchmark-json.")
     result = measure_plan(_plan(suite, stored, exact, budget, {}), progress=progress)

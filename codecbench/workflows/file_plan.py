@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from codecbench.datasets.listing import DataFile, is_data, list_files
 from codecbench.errors import CodecbenchError
-from codecbench.formats.files import File, is_stream, name_of, writable_path
-from codecbench.formats.storage import is_url, local_path
+from codecbench.formats.files import File, is_stream, name_of
+from codecbench.formats.storage import exists, file_system, is_url, local_path
 from codecbench.outputs import StrPath, refuse_existing
 
 Inputs = File | Iterable[File]
@@ -97,7 +97,7 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
     found = list(expand(inputs))
     if not isinstance(output, str | os.PathLike) or is_stream(output):
         return Destination([_route(file, output) for file in found])
-    path, first = writable_path(output), inputs[0]
+    path, first = local_path(output), inputs[0]
     named = local_path(first) if isinstance(first, str | os.PathLike) else first
     one_file = len(found) == 1 and _route(found[0], path).source == named
     if one_file and not (os.path.isdir(path) or path.endswith(os.sep)):
@@ -105,6 +105,8 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
     files = [file for file in found if isinstance(file, DataFile)]
     if len(files) < len(found):
         raise CodecbenchError("A pipe has no name to keep. Give it alone, with a file for -o.")
+    if is_url(path):
+        return _to_remote_folder(inputs, path.rstrip("/"), files, rename)
     if os.path.lexists(path) and not os.path.isdir(path):
         raise CodecbenchError(f"{path} is a file, and these inputs need a folder for -o.")
     for folder in filter(os.path.isdir, (local_path(i) for i in inputs if is_file_path(i))):  # type: ignore[arg-type]
@@ -116,6 +118,21 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
             )
     mirrors = len(inputs) == 1 and isinstance(named, str) and os.path.isdir(named)
     return _into(path, files, rename, str(named) if mirrors else None)
+
+
+def _to_remote_folder(
+    inputs: list[File], folder: str, files: list[DataFile], rename: Rename
+) -> Destination:
+    if exists(folder):
+        raise CodecbenchError(f"{name_of(folder)} already exists. Remove it, or name a new folder.")
+    for url in (named for named in inputs if isinstance(named, str) and is_url(named)):
+        (system, source), (other, target) = file_system(url), file_system(folder)
+        if system is other and is_data(os.path.relpath(target, source)):
+            raise CodecbenchError(
+                f"With the output in {name_of(folder)}, a job that reads {name_of(url)} would get "
+                "every record twice. Name a folder outside it."
+            )
+    return _into(folder, files, rename, None)
 
 
 def _into(folder: str, files: list[DataFile], rename: Rename, model: str | None) -> Destination:
@@ -172,8 +189,10 @@ def _check(routes: list[Route], force: bool) -> None:
             raise CodecbenchError(f"{target} already exists. Replace it with --force, or use -o.")
 
 
-def _identity(file: File) -> tuple[int, int] | None:
+def _identity(file: File) -> tuple[object, object] | None:
     """What makes a regular file the same one under any name."""
+    if isinstance(file, str) and is_url(file):
+        return file_system(file)
     try:
         handle = file if isinstance(file, str | os.PathLike) else file.fileno()
         status = os.stat(handle)

@@ -19,6 +19,7 @@ from codecbench.errors import CodecbenchError, CodecbenchWarning
 from codecbench.formats.files import File, name_of, source_of
 from codecbench.formats.reading import content, copy, format_to_read
 from codecbench.formats.recognise import recognise
+from codecbench.formats.storage import is_url
 from codecbench.outputs import staged
 from codecbench.progress import Progress, silent
 from codecbench.scale_out import Mapper, discard_scratch
@@ -188,6 +189,11 @@ def _stage(destination: Destination, stack: ExitStack) -> list[Route]:
     """The routes, led into a scratch folder if theirs is new. It takes its name at the end."""
     routes, folder, model = destination
     if folder is None:
+        return routes
+    if is_url(folder):
+        from codecbench.formats.transfers import removed_on_failure
+
+        stack.enter_context(removed_on_failure(str(route.target) for route in routes))
         return routes
     scratch = stack.enter_context(staged(folder))
     scratch.mkdir(os.stat(model).st_mode & 0o777 | 0o700 if model else 0o777)

@@ -7,6 +7,7 @@ from typing import Any
 
 from codecbench.datasets.listing import Paths, list_files
 from codecbench.errors import CodecbenchError, CodecbenchWarning
+from codecbench.formats.transfers import uploaded
 from codecbench.outputs import StrPath, refuse_existing
 from codecbench.progress import Progress, silent
 from codecbench.results.experiment import JobRun
@@ -40,13 +41,14 @@ def shuffle(
     what the settings say. `network` and `disk` slow the run down to a rate such as "1Gbit".
     """
     spec = specified(job, settings, options)
-    refuse_existing(output)
     if map_codec:
         require_shuffle(spec)
     conditions = machine(network, disk, threads)._replace(
         map_codec=map_codec, output_codec=output_codec
     )
-    run = run_locally(spec, list_files(input), output, conditions, progress)
+    with uploaded(output) as folder:
+        refuse_existing(folder)
+        run = run_locally(spec, list_files(input), folder, conditions, progress)
     warn_of_skipped_lines(spec, run)
     return run
 

@@ -143,7 +143,6 @@ def test_cat_prints_what_it_can_before_it_fails(run):
         ("compress a.txt a.txt.gz --codec zstd", "would both become a.txt.zst"),
         ("compress a.txt --codec gzip -o b.zst", "Hadoop would read b.zst as zstd"),
         ("compress a.txt a.txt.gz --codec zstd -o -", "A pipe takes one file"),
-        ("compress a.txt --codec zstd -o s3://bucket/a.zst", "only local paths"),
         ("compress a.txt --codec zstd --threads 0", "from 1 to 256"),
         ("compress t.parquet.snappy --codec zstd", "is Parquet"),
         ("decompress a.txt", "No codec found for a.txt"),
