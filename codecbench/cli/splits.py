@@ -6,9 +6,6 @@ import click
 
 from codecbench.cli.console import SIZE, json_option, print_json, progress_bar
 from codecbench.cli.reporting import show
-from codecbench.units import format_size
-
-MOST_ROWS = 2000
 
 
 @click.command("splits")
@@ -43,24 +40,7 @@ def command(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
         plan = splits(paths, progress=progress, **options)
     if as_json:
         print_json({"splits": plan})
-        return
-    from codecbench.render import document as doc
+    else:
+        from codecbench.pages import datasets
 
-    titles = ["Split", "Start", "Length", *["Records"] * options["count"]]
-    rows = [
-        (
-            *(None if place else number, piece.start, piece.length, piece.records)[: len(titles)],
-            piece.file,
-        )
-        for number, split in enumerate(plan)
-        for place, piece in enumerate(split.pieces or [split])
-    ]
-    summary = f"{len(plan):,} split{'s' * (len(plan) != 1)}"
-    if options["count"]:
-        records = sum(split.records or 0 for split in plan)
-        summary += f" with {records:,} record{'s' * (records != 1)}"
-    summary += f". The largest is {format_size(max(split.length for split in plan))}."
-    if len(rows) > MOST_ROWS:
-        summary += f" The table stops at {MOST_ROWS:,} rows, and --json gives them all."
-    table = doc.Table([*map(doc.number, titles), "File"], rows[:MOST_ROWS])
-    show(doc.Document("", [table, doc.Paragraph(summary)]))
+        show(datasets.plan(plan))

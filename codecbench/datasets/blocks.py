@@ -32,7 +32,7 @@ class Unpacked(NamedTuple):
 class OpenFile:
     """One handle, from which each parser reads in turn."""
 
-    def __init__(self, file: DataFile, stream: BinaryIO, step: int) -> None:
+    def __init__(self, file: DataFile, stream: BinaryIO, step: int | None) -> None:
         self.file, self._stream, self._step = file, stream, step
         self.quirks: dict[Quirk, int] = {}
         """What the latest parser met that Hadoop would not read."""
@@ -40,7 +40,8 @@ class OpenFile:
     def source(self) -> Source:
         """A source at the start of the file. It takes over from any earlier one."""
         self._stream.seek(0)
-        source = Source(_InSteps(self._stream, self._step), self.file.name)
+        stream = _InSteps(self._stream, self._step) if self._step else self._stream
+        source = Source(stream, self.file.name)
         self.quirks = source.quirks
         return source
 
@@ -75,7 +76,9 @@ class OpenFile:
         """
         pattern, reach = _TWO_LENGTHS, 2 * MiB
         if format.name == "zstd":
-            pattern, reach = _FRAME, 4 * MiB if is_url(self.file.path) else 17 * MiB
+            # A file of one frame is searched in vain, which must cost little if it is remote.
+            remote = min(4 * MiB, self.file.size // 16)
+            pattern, reach = _FRAME, remote if is_url(self.file.path) else 17 * MiB
         probes = 0
         for start in range(offset, min(offset + reach, self.file.size), _WINDOW):
             self._stream.seek(start)
@@ -90,8 +93,8 @@ class OpenFile:
 
 
 @contextmanager
-def opened(file: DataFile, step: int = MiB) -> Iterator[OpenFile]:
-    """Open `file` for parsers that may not read more than `step` bytes ahead."""
+def opened(file: DataFile, step: int | None = None) -> Iterator[OpenFile]:
+    """Open `file` for parsers. They read at most `step` bytes ahead, if that is given."""
     with file.open() as stream:
         yield OpenFile(file, stream, step)
 

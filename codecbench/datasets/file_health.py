@@ -2,8 +2,10 @@
 
 import os
 import re
-import zlib
+import struct
 from dataclasses import dataclass, field
+
+from zlib_ng.zlib_ng import crc32
 
 from codecbench.codecs import Quirk, Source, get_codec
 from codecbench.codecs.registry import BUILT_IN
@@ -13,6 +15,7 @@ from codecbench.datasets.blocks import INDEXABLE, OpenFile, opened
 from codecbench.datasets.findings import Finding, Kind, command, rewrite
 from codecbench.datasets.indexes import StaleIndex, index_path, read_index, trusted_index
 from codecbench.datasets.listing import DataFile
+from codecbench.datasets.per_file import Advance, unheard
 from codecbench.datasets.splits import SLOP
 from codecbench.errors import CodecbenchError, DamagedData, NotInstalled
 from codecbench.formats import parquet
@@ -53,13 +56,18 @@ class FileHealth:
 
 
 def check_file(
-    file: DataFile, block_size: int = 128 * MiB, quick: bool = False, threads: int = 1
+    file: DataFile,
+    block_size: int,
+    quick: bool,
+    bytes_per_thread: int | None,
+    advance: Advance = unheard,
 ) -> FileHealth:
     """Everything that can be said of one file. It changes nothing, so it is safe to run twice."""
     health = FileHealth(file.name, file.size)
+    threads = max(round(file.size / bytes_per_thread), 1) if bytes_per_thread else 1
     try:
-        with opened(file) as stored:
-            _Checks(stored, health, block_size, quick, threads).run()
+        with opened(file, 32 * KiB if quick else None) as stored:
+            _Checks(stored, health, block_size, quick, threads, advance).run()
     except DamagedData as error:
         problem, _, fix = error.problem.rstrip(".").partition(". ")
         fix = f"{fix}." if fix else "Restore it from a good copy, or write it again."
@@ -81,6 +89,7 @@ class _Checks:
     block_size: int
     quick: bool
     threads: int
+    advance: Advance
 
     def __post_init__(self) -> None:
         self.file = self.stored.file
@@ -153,6 +162,7 @@ class _Checks:
                     if self.quick:
                         return
                 size += len(piece)
+                self.advance(source.offset)
                 if format.name == "lzop" and b"\r" in piece:
                     lone_crs += piece.count(b"\r", 0, -1) - piece.count(b"\r\n")
         except CodecbenchError as error:
@@ -189,7 +199,11 @@ class _Checks:
                 rewrite(self.file, FORMATS["sequencefile"], "lzo_deflate"),
             )
         if not self.quick:
-            self.health.raw_bytes = sum(batch.size for batch in reader.checked_batches())
+            size = 0
+            for batch in reader.checked_batches():
+                size += batch.size
+                self.advance(batch.end)
+            self.health.raw_bytes = size
 
     def _check_parquet(self) -> None:
         with self.file.open() as stream:
@@ -219,11 +233,16 @@ class _Checks:
                 "stale_index", f"Its index is stale: {error.cause}. {harm}".strip(), *fix
             )
             return
-        if format.name == "lzop" and self.file.path.endswith(".lzo"):
+        if format.name != "lzop":
+            return
+        cost = f"so one task reads all {format_size(self.file.size)}."
+        if self.file.name.removesuffix("?***").endswith(".lzo"):
             self.health.hadoop_can_split = bool(offsets)
             if offsets is None and self.is_large:
-                problem = f"It has no index, so one task reads all {format_size(self.file.size)}."
-                self.health.add("missing_index", problem, *fix)
+                self.health.add("missing_index", f"It has no index, {cost}", *fix)
+        elif self.is_large:
+            problem = f"hadoop-lzo splits only names that end in .lzo, in lower case, {cost}"
+            self.health.add("unsplittable", problem, "Rename it, and index it.")
 
     def _exact_index(self, format: Format) -> tuple[int, ...] | None:
         offsets = read_index(self.file, format)
@@ -264,7 +283,12 @@ def _first_mismatch(file: DataFile, checksum_path: str) -> int | None:
         magic, size = sums.read(4), int.from_bytes(sums.read(4))
         if magic != b"crc\0" or not 0 < size <= MiB:
             return None  # Hadoop ignores it too.
-        for at in range(0, file.size, size):
-            if zlib.crc32(data.read(size)).to_bytes(4) != sums.read(4):
-                return at
+        step = MiB // size * size
+        for start in range(0, file.size, step):
+            view = memoryview(data.read(step))
+            found = [crc32(view[at : at + size]) for at in range(0, len(view), size)]
+            stated = sums.read(4 * len(found))
+            if struct.pack(f">{len(found)}I", *found) != stated:
+                same = (crc.to_bytes(4) == stated[4 * n : 4 * n + 4] for n, crc in enumerate(found))
+                return start + size * list(same).index(False)
         return file.size if sums.read(1) else None

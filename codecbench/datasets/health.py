@@ -51,8 +51,8 @@ def inspect(
 ) -> Inspection:
     """Read every file through, or with `quick` only its head, and say what is wrong."""
     (files, companions), block = list_with_companions(paths), parse_size(block_size)
-    threads = 1 if mapper else max(default_threads() // len(files), 1)
-    work = partial(check_file, block_size=block, quick=quick, threads=threads)
+    share = None if mapper else max(sum(file.size for file in files) // default_threads(), 1)
+    work = partial(check_file, block_size=block, quick=quick, bytes_per_thread=share)
     checked = for_each_file(work, files, mapper, progress, "Inspecting")
     findings = [
         *(finding for health in checked for finding in health.findings),

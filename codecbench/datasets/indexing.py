@@ -11,11 +11,12 @@ from codecbench.datasets.access import describe, hadoop_codec
 from codecbench.datasets.blocks import INDEXABLE, OpenFile, opened
 from codecbench.datasets.indexes import StaleIndex, encode_index, index_path, read_index
 from codecbench.datasets.listing import DataFile, Paths, list_files
-from codecbench.datasets.per_file import for_each_file
+from codecbench.datasets.per_file import Advance, for_each_file, unheard
 from codecbench.errors import CodecbenchError
 from codecbench.formats.reading import format_to_read
 from codecbench.formats.recognise import Format
-from codecbench.formats.storage import is_url, redact, replace_stored
+from codecbench.formats.storage import is_url, redact
+from codecbench.formats.transfers import write_stored
 from codecbench.progress import Progress, silent
 from codecbench.scale_out import Mapper, discard_scratch
 
@@ -48,7 +49,7 @@ def index(
     return results
 
 
-def index_file(file: DataFile, force: bool = False) -> Indexed:
+def index_file(file: DataFile, force: bool = False, advance: Advance = unheard) -> Indexed:
     """Safe to run twice, and on any machine that sees the file."""
     with opened(file) as stored:
         format = format_to_read(stored.source())
@@ -56,35 +57,38 @@ def index_file(file: DataFile, force: bool = False) -> Indexed:
             splits = describe(file).splittable
             outcome: Outcome = "not needed" if splits or not file.size else "not possible"
             return Indexed(file.name, format.name, None, outcome, None, splits)
-        offsets = _offsets(stored, format)
+        offsets = _offsets(stored, format, advance)
     if format.name == "bzip2":
         named = hadoop_codec(file)
         splits = named is not None and named.name == "bzip2"
         return Indexed(file.name, format.name, len(offsets), "not needed", None, splits)
-    if format.name == "zstd" and len(offsets) < 2 and not _has_index(file, format):
+    if format.name != "lzop" and len(offsets) < 2 and not _has_index(file, format):
         return Indexed(file.name, format.name, len(offsets), "not possible", None, False)
     path = index_path(file, format)
     outcome = "replaced" if force and _has_index(file, format) else _outcome(file, format, offsets)
     if outcome != "up to date":
-        replace_stored(path, encode_index(file, format, offsets))
+        write_stored(path, encode_index(file, format, offsets), overwrite=True)
         _remove_checksum(path)
     splits = format.name == "lzop" and bool(offsets)
     return Indexed(file.name, format.name, len(offsets), outcome, redact(path), splits)
 
 
-def _offsets(stored: OpenFile, format: Format) -> tuple[int, ...]:
-    name = stored.file.name
+def _offsets(stored: OpenFile, format: Format, advance: Advance) -> tuple[int, ...]:
+    name = stored.file.name.removesuffix("?***")
     if format.name == "lzop" and not name.endswith(".lzo"):
         raise CodecbenchError(
             f"{name} holds lzop, which hadoop-lzo splits only as *.lzo. Rename it."
         )
-    offsets = tuple(stored.block_offsets(format))
+    offsets = []
+    for offset in stored.block_offsets(format):
+        offsets.append(offset)
+        advance(offset)
     if format.name == "lzop" and Quirk.DATA_AFTER_END in stored.quirks:
         raise CodecbenchError(
             f"{name} is several lzop files joined, and Hadoop reads only the first. "
             "Write it again with codecbench compress --codec lzo, and index that."
         )
-    return offsets
+    return tuple(offsets)
 
 
 def _has_index(file: DataFile, format: Format) -> bool:

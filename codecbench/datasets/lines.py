@@ -14,7 +14,7 @@ from codecbench.datasets.splits import Split
 from codecbench.errors import CodecbenchError, DamagedData
 from codecbench.formats.lines import count_lines, first_line_end, whole_lines
 from codecbench.formats.reading import content
-from codecbench.formats.sequencefile import Batch, Reader
+from codecbench.formats.sequencefile import Reader
 from codecbench.units import KiB, MiB
 
 Marked = tuple[bytes, bool]
@@ -26,7 +26,20 @@ def read_split(split: Split, threads: int = 1) -> Iterator[bytes]:
 
     A SequenceFile gives key TAB value lines.
     """
-    file, layout = split.file, describe(split.file)
+    yield from _read(split, describe(split.file), threads)
+
+
+def count_records(split: Split, threads: int = 1) -> int:
+    layout = describe(split.file)
+    if layout.format != "sequencefile":
+        return sum(map(count_lines, _read(split, layout, threads)))
+    with opened(split.file) as stored:
+        reader = Reader(stored.source(), threads)
+        return sum(len(batch.keys) for batch in reader.batches(split.start, split.end))
+
+
+def _read(split: Split, layout: Layout, threads: int) -> Iterator[bytes]:
+    file = split.file
     require_lines(file, layout)
     with opened(file) as stored:
         if layout.format == "sequencefile":
@@ -39,18 +52,6 @@ def read_split(split: Split, threads: int = 1) -> Iterator[bytes]:
         else:
             pieces = owned_lines(_blocks(stored, split, layout), first=split.start == 0)
         yield from whole_lines(pieces, file.name, at_start=split.start == 0)
-
-
-def read_records(split: Split, threads: int = 1) -> Iterator[Batch]:
-    """The serialised keys and values in a split of a SequenceFile."""
-    with opened(split.file) as stored:
-        yield from Reader(stored.source(), threads).batches(split.start, split.end)
-
-
-def count_records(split: Split, threads: int = 1) -> int:
-    if describe(split.file).format == "sequencefile":
-        return sum(len(batch.keys) for batch in read_records(split, threads))
-    return sum(map(count_lines, read_split(split, threads)))
 
 
 def owned_lines(pieces: Iterable[Marked], *, first: bool) -> Iterator[bytes]:

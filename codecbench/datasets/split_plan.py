@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
-from codecbench.codecs.parallel import default_threads, in_batches
+from codecbench.codecs.parallel import default_threads
 from codecbench.datasets.lines import count_records
 from codecbench.datasets.listing import Paths, list_files
-from codecbench.datasets.per_file import weight
+from codecbench.datasets.per_file import on_threads
 from codecbench.datasets.splits import Indexes, Split, combine_splits, plan_splits
 from codecbench.errors import CodecbenchError
 from codecbench.progress import Progress, silent
@@ -52,9 +52,9 @@ def splits(
 
 
 def _count(plan: list[Split], progress: Progress) -> list[int]:
-    threads, counts = default_threads(), []
-    each = partial(count_records, threads=max(threads // len(plan), 1))
-    for count in in_batches(((partial(each, s), weight(s.length)) for s in plan), threads):
+    each = partial(count_records, threads=max(default_threads() // len(plan), 1))
+    jobs, counts = [(partial(each, split), split.length) for split in plan], []
+    for count in on_threads(jobs, [split.file for split in plan]):
         counts.append(count)
         progress("Counting", len(counts), len(plan))
     return counts

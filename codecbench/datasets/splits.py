@@ -2,14 +2,16 @@
 
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from codecbench.datasets.access import Layout, describe
+from codecbench.datasets.access import Layout, describe, hadoop_codec
 from codecbench.datasets.blocks import opened
 from codecbench.datasets.indexes import StaleIndex, index_path
 from codecbench.datasets.listing import DataFile
+from codecbench.datasets.per_file import on_threads
 from codecbench.errors import CodecbenchError, CodecbenchWarning
 from codecbench.units import KiB
 
@@ -36,10 +38,9 @@ def plan_splits(
 ) -> list[Split]:
     """FileInputFormat's splits, and LzoTextInputFormat's for indexed .lzo files."""
     splits: list[Split] = []
-    for file in files:
-        cuts: Sequence[int] = ()
-        if file.size / split_size > SLOP:  # So a small file is never opened.
-            cuts = _cuts(file, describe(file), split_size, indexes, room=SPLIT_LIMIT - len(splits))
+    for file, layout in _described(files, lambda file: file.size / split_size > SLOP):
+        room = SPLIT_LIMIT - len(splits)
+        cuts = _cuts(file, layout, split_size, indexes, room) if layout else ()
         splits += (Split(file, a, b - a) for a, b in pairwise([0, *cuts, file.size]))
     return splits
 
@@ -48,14 +49,31 @@ def combine_splits(files: Iterable[DataFile], max_size: int) -> list[list[Split]
     """CombineTextInputFormat's splits on one node, each a list of pieces."""
     splits: list[list[Split]] = []
     size, count = max_size, 0
-    for file in files:
-        for piece in _pieces(file, max_size, room=SPLIT_LIMIT - count):
+    for file, layout in _described(files, lambda file: file.size > max_size):
+        for piece in _pieces(file, layout, max_size, room=SPLIT_LIMIT - count):
             if size >= max_size:
                 splits.append([])
                 size = 0
             splits[-1].append(piece)
             size, count = size + piece.length, count + 1
     return splits
+
+
+def _described(
+    files: Iterable[DataFile], is_large: Callable[[DataFile], bool]
+) -> Iterator[tuple[DataFile, Layout | None]]:
+    """Each file and, if it is large enough to split, its layout. A small one is never opened."""
+    large = list(filter(is_large, listed := list(files)))
+    layouts = on_threads([(partial(describe, file), 0) for file in large], large)
+    for file in listed:
+        layout = next(layouts) if is_large(file) else None
+        if layout and layout.content.codec and not hadoop_codec(file):
+            message = (
+                f"{file.name} holds {layout.content.title} and is kept whole here. Hadoop knows "
+                "no codec for its name, and would split it as text. Run codecbench inspect on it."
+            )
+            warnings.warn(message, CodecbenchWarning, stacklevel=3)
+        yield file, layout
 
 
 def _cuts(file: DataFile, layout: Layout, size: int, indexes: Indexes, room: int) -> Sequence[int]:
@@ -84,9 +102,9 @@ def _at_blocks(file: DataFile, layout: Layout, cuts: Sequence[int]) -> Sequence[
     return ()
 
 
-def _pieces(file: DataFile, max_size: int, room: int) -> Iterator[Split]:
+def _pieces(file: DataFile, layout: Layout | None, max_size: int, room: int) -> Iterator[Split]:
     start = 0
-    if file.size > max_size and (layout := describe(file)).splittable and not layout.blocks:
+    if layout and layout.splittable and not layout.blocks:
         _check_room(file, max_size, room)
         while (left := file.size - start) > max_size:
             length = left // 2 if left < 2 * max_size else max_size

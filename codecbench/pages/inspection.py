@@ -7,6 +7,7 @@ from codecbench.datasets.file_health import FileHealth
 from codecbench.datasets.findings import Finding, Kind
 from codecbench.datasets.health import Inspection
 from codecbench.render import document as doc
+from codecbench.render.cells import counted
 from codecbench.units import format_size
 
 MOST_OF_A_KIND = 10
@@ -30,8 +31,8 @@ def summary(inspection: Inspection, *, quick: bool) -> doc.Document:
         if found := [finding for finding in inspection.findings if finding.kind == kind]:
             blocks += doc.Heading(title), *_findings(found)
     faults = sum(finding.is_fault for finding in inspection.findings)
-    verdict = f"{_counted(faults, 'fault') if faults else 'No faults'} in "
-    verdict += f"{_counted(len(inspection.files), 'file')}."
+    verdict = f"{counted(faults, 'fault') if faults else 'No faults'} in "
+    verdict += f"{counted(len(inspection.files), 'file')}."
     if quick:
         verdict += " Only the start of each was read, so damage further on would not show."
     blocks.append(doc.Paragraph(verdict, tone="bad" if faults else "good"))
@@ -66,7 +67,3 @@ def _findings(findings: list[Finding]) -> Iterator[doc.Block]:
             yield doc.Code(finding.command)
     if (more := len(findings) - MOST_OF_A_KIND) > 0:
         yield doc.Paragraph(f"There are {more:,} more, which --json lists.", tone="muted")
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

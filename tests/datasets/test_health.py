@@ -12,11 +12,10 @@ import lz4.frame
 import pytest
 import zstandard
 
-from codecbench.codecs import get_codec
-from codecbench.datasets.health import inspect
-from codecbench.datasets.indexing import index
+from codecbench import get_codec, index, inspect
 from codecbench.formats import sequencefile
-from codecbench.runtimes.hadoop.driver import HadoopError
+from codecbench.runtimes.hadoop.driver import Hadoop, HadoopError
+from tests import foreign
 from tests.datasets.samples import local_checksums, store, text
 from tests.parquet import events
 
@@ -58,6 +57,8 @@ FAULTS = {
     "padded.gz": (packed("gzip") + bytes(512), "hadoop_refuses", "zero padding"),
     "frame.lz4": (lz4.frame.compress(DATA), "hadoop_refuses", "Spark's text readers fail"),
     "framed.snappy": (bytes(cramjam.snappy.compress(DATA)), "hadoop_refuses", "framed snappy"),
+    "xerial.snappy": (foreign.xerial(DATA), "hadoop_refuses", "xerial"),
+    "spark.lz4": (foreign.spark_lz4(DATA), "hadoop_refuses", "Spark's LZ4 blocks"),
     "raw.deflate": (zlib.compress(DATA, wbits=-15), "hadoop_refuses", "raw deflate"),
     "large.snappy": (oversized_chunk(), "hadoop_refuses", "io.compression.codec.snappy.buffersize"),
     "window.zst": (huge_window(), "hadoop_refuses", "window"),
@@ -104,15 +105,18 @@ def test_each_fault_is_found_and_its_command_cures_it(run, tmp_path, name):
 
 
 @pytest.mark.hadoop
-@pytest.mark.parametrize("name", [name for name in FAULTS if name != "window.zst"])
-def test_hadoop_really_fails_on_each_fault(hadoop, tmp_path, name):
-    (tmp_path / name).write_bytes(FAULTS[name][0])
-    try:
-        (split,) = hadoop.lines(tmp_path, 2**27)
-    except HadoopError:
-        assert FAULTS[name][1] != "hadoop_misreads" or name == "raw.snappy"
-    else:
-        assert split.records != LINES and FAULTS[name][1] != "hadoop_refuses"
+def test_hadoop_really_fails_on_each_fault(hadoop, tmp_path):
+    # Hadoop allocates whatever length it misreads, so it gets a small heap.
+    with Hadoop(heap_mb=128) as small:
+        for name, (content, kind, _) in FAULTS.items():
+            (path := tmp_path / name).write_bytes(content)
+            try:
+                (split,) = small.lines(path, 2**27)
+            except HadoopError:
+                assert kind != "hadoop_misreads" or name == "raw.snappy", name
+            else:
+                assert split.records != LINES and kind != "hadoop_refuses", name
+        assert small.lines(store(tmp_path, "gzip", DATA), 2**27)[0].records == LINES
 
 
 def test_the_lzop_tools_blocks_need_a_setting(tool, tmp_path):
@@ -144,6 +148,34 @@ def test_a_file_changed_behind_its_checksums(tmp_path):
     (tmp_path / "a").write_bytes(DATA[:1500] + b"!" + DATA[1501:])
     (tmp_path / ".a.crc").write_bytes(local_checksums(DATA))
     assert "From byte 1024" in faults(tmp_path)[0].problem
+
+
+def test_checksums_are_followed_to_the_last_byte(tmp_path):
+    data = DATA * 60
+    (tmp_path / ".a.crc").write_bytes(local_checksums(data))
+    for content, at in (
+        (data, None),
+        (data[:-1] + b"!", len(data) // 512 * 512),
+        (data[:512], 512),
+    ):
+        (tmp_path / "a").write_bytes(content)
+        assert [f"From byte {at} " in each.problem for each in faults(tmp_path)] == [True] * bool(
+            at
+        )
+
+
+def test_hadoop_lzo_splits_only_lower_case_names(tmp_path):
+    store(tmp_path, "lzo", DATA).rename(tmp_path / "A.LZO")
+    assert not faults(tmp_path)
+    assert "lower case" in faults(tmp_path, block_size=1000)[0].problem
+
+
+def test_progress_moves_within_a_file(tmp_path):
+    path, heard = store(tmp_path, "lzo", DATA * 200, block=60_000), []
+    for work in (inspect, index):
+        work(path, progress=lambda step, done, total: heard.append(done / total))
+        assert heard == sorted(heard) and heard[-1] == 1 and 0 < heard[2] < 1
+        heard.clear()
 
 
 def test_a_cut_sequencefile(tmp_path):

@@ -1,22 +1,26 @@
 import bz2
 import json
+import os
 import random
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from codecbench import index, splits
 from codecbench.codecs import bzip2_blocks, get_codec
-from codecbench.datasets.indexing import index
 from codecbench.datasets.lines import count_records, read_split
 from codecbench.datasets.listing import DataFile, list_files
-from codecbench.datasets.split_plan import splits
 from codecbench.datasets.splits import Split, combine_splits, plan_splits
-from codecbench.errors import CodecbenchError, DamagedData
+from codecbench.errors import CodecbenchError, CodecbenchWarning, DamagedData
 from codecbench.formats import lines as line_rules
 from codecbench.formats import sequencefile
 from codecbench.formats.lines import BOM
+from codecbench.runtimes.hadoop.installation import find_hadoop
 from tests.datasets.samples import cut, in_blocks, listed, store, text
 
 SPLITTABLE = ["none", "bzip2", "lzo", "snappy", "lz4", "lzo_deflate", "zstd"]
@@ -75,10 +79,9 @@ def test_only_what_hadoop_can_split_is_split(tmp_path):
     data = text(40_000)
     for codec in ("gzip", "snappy", "zstd", "lzo"):
         store(tmp_path, codec, data)
-    (tmp_path / "disguised.txt").write_bytes(bz2.compress(data))
-    assert len(splits(tmp_path, 2000)) == 5
+    assert len(splits(tmp_path, 2000)) == 4
     index(tmp_path)
-    assert len(splits(tmp_path, 2000, indexes="none")) == 5
+    assert len(splits(tmp_path, 2000, indexes="none")) == 4
     assert {s.file[-4:] for s in splits(tmp_path, 2000) if s.start} == {".lzo"}
     assert {s.file[-4:] for s in splits(tmp_path, 2000, indexes="all") if s.start} == {
         ".lzo",
@@ -87,6 +90,12 @@ def test_only_what_hadoop_can_split_is_split(tmp_path):
     }
     with pytest.raises(CodecbenchError, match="cannot be split"):
         records(Split(listed(tmp_path / "data.gz"), 0, 100))
+
+
+def test_a_plan_that_is_not_hadoops_says_so(tmp_path):
+    (tmp_path / "disguised.txt").write_bytes(bz2.compress(text(40_000)))
+    with pytest.warns(CodecbenchWarning, match="would split it as text"):
+        assert len(splits(tmp_path, 2000)) == 1
 
 
 def test_lzo_splits_move_forward_to_blocks_and_those_without_one_vanish(tmp_path):
@@ -131,6 +140,24 @@ def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(line_rules, "LINE_LIMIT", 2**20)
     with pytest.raises(CodecbenchError, match="has a line of over 1 MiB"):
         splits(path, count=True)
+
+
+@pytest.mark.slow
+def test_limits_refuse_quickly_under_a_memory_cap(tmp_path):
+    with open(tmp_path / "line", "wb") as line, open(tmp_path / "a.lzo.index", "wb") as side:
+        line.truncate(2**32)
+        side.truncate(2**32)
+    store(tmp_path, "lzo", text(3000), name="a")
+    for words, status, message in (
+        ("splits line --split-size 1", 2, "over 1,000,000 splits"),
+        ("splits line --split-size 1TB --count", 2, "line of over 256 MiB"),
+        ("inspect a.lzo", 1, "limit of 64 MiB"),
+    ):
+        script = f'ulimit -v 1000000; exec "$0" -m codecbench {words} 2>&1'
+        done = subprocess.run(
+            ["sh", "-c", script, sys.executable], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+        )
+        assert done.returncode == status and message in done.stdout, done.stdout
 
 
 def test_a_file_that_shrank_is_not_a_short_file(tmp_path):
@@ -197,6 +224,23 @@ def test_text_counts_equal_hadoops(hadoop, tmp_path, end):
         assert_counts_equal(hadoop, tmp_path / "blocks.bz2", size)
     for size in (97, 700):
         assert_counts_equal(hadoop, joined, size)
+
+
+@pytest.mark.hadoop
+def test_combined_splits_equal_hadoops(hadoop, tmp_path):
+    rng, installation = random.Random(3), find_hadoop()
+    for number in range(30):
+        data = rng.randbytes(rng.choice([0, 100, 200, rng.randrange(700)]))
+        store(tmp_path, rng.choice(["none", "none", "gzip", "bzip2"]), data, name=f"{number:02}")
+    files, sizes = list_files(tmp_path), [64, 100, 333, 10_000]
+    java = [installation.java, "-cp", os.pathsep.join(installation.without_site_settings())]
+    java += [Path(__file__).with_name("Combine.java"), ",".join(map(str, sizes))]
+    theirs = subprocess.check_output([*java, *(file.path for file in files)], text=True)
+    assert theirs.splitlines() == [
+        "".join(f"{Path(s.file).name}:{s.start}+{s.length} " for s in split.pieces)
+        for size in sizes
+        for split in splits(tmp_path, size, combine=True)
+    ]
 
 
 @pytest.mark.hadoop

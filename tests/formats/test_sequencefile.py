@@ -1,6 +1,8 @@
 import csv
+import ctypes
 import hashlib
 import io
+import mmap
 import random
 import struct
 import subprocess
@@ -9,14 +11,15 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from codecbench.codecs import Source, get_codec
 from codecbench.errors import CodecbenchError, DamagedData
 from codecbench.formats import sequencefile
 from codecbench.formats.sequencefile import Batch, Column, Reader, Writer, values
-from codecbench.formats.sequencefile.loops import kernel
+from codecbench.formats.sequencefile.batch import new_bytes, new_offsets
+from codecbench.formats.sequencefile.loops import kernel, layout, printing, snappy
 from codecbench.formats.sequencefile.writables import decode_vint, encode_vint
 from tests.datasets.samples import text
 
@@ -130,10 +133,74 @@ def test_values_of_every_size_survive(either_way, monkeypatch, codec, compressio
         for value in (b"a", rng.randbytes(900), b"bc" * 400, b"", bytes(300_000), b"z")
     ]
     for some in (records, records[:4]):
-        assert (
-            list(Reader(Source(written(some, "NullWritable", "my.Own", codec, compression))))
-            == some
-        )
+        reader = Reader(Source(written(some, "NullWritable", "my.Own", codec, compression)))
+        found = [value for batch in reader.batches() for value in batch.values]
+        assert found == [value for _, value in some]
+
+
+chunks = st.lists(st.tuples(st.binary(max_size=300), st.integers(1, 30)), max_size=4).map(
+    lambda parts: b"".join(part * times for part, times in parts)
+)
+
+
+@with_fixtures
+@given(st.lists(chunks, min_size=1, max_size=4))
+@example([random.Random(0).randbytes(size) * 2 for size in (3, 60, 61, 256, 257, 2047, 2048)])
+def test_our_snappy_and_the_librarys_read_each_other(either_way, fields):
+    codec = get_codec("snappy")
+    ours = values.pack_values(codec, Column.of(fields))
+    assert list(map(codec.decompress, ours)) == fields
+    theirs = Column.of(codec.compress(field) for field in fields if 0 < len(field) < 16_384)
+    room, ends = new_bytes(70_000), new_offsets(len(theirs))
+    assert snappy.unpack_each(len(theirs), *theirs.buffers, room, len(room), ends) == len(theirs)
+    assert list(Column(room, ends)) == list(map(codec.decompress, theirs))
+
+
+def test_our_snappy_accepts_only_what_the_library_accepts(either_way):
+    codec, rng, accepted = get_codec("snappy"), random.Random(0), 0
+    whole = codec.compress(b"abcabcabcabc" + rng.randbytes(62) + b"abcabc" * 20)
+    for _ in range(1500):
+        changed = bytearray(whole)
+        changed[rng.choice([*range(20), *range(-10, 0)])] = rng.randrange(256)
+        packed, room, ends = Column.of([changed]), new_bytes(194), new_offsets(1)
+        if snappy.unpack_each(1, *packed.buffers, room, len(room), ends):
+            assert codec.decompress(changed) == room[: ends[1]]
+            accepted += 1
+    assert 100 < accepted < 1000
+
+
+@pytest.mark.slow
+def test_compiled_loops_touch_nothing_beyond_their_buffers(monkeypatch):
+    """Each buffer ends where its page does, and the next page may not be touched."""
+    monkeypatch.setattr(kernel, "bytes_to_interpret", -1)
+
+    def fenced(content):
+        pages = mmap.mmap(-1, 2 * mmap.PAGESIZE)
+        fence = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(pages)) + mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(fence, mmap.PAGESIZE, 0) == 0
+        view = memoryview(pages)[mmap.PAGESIZE - len(content) : mmap.PAGESIZE]
+        view[:] = content
+        return view
+
+    for size in range(1, 100):
+        line, keys = b"x" * size, (new_bytes(8), new_offsets(1))
+        fields = fenced(bytes(size + 1)), new_offsets(1)
+        assert layout.number_lines(fenced(line), size, 7, 1, *keys, *fields, new_offsets(0)) == 1
+        out = fenced(bytes(size + 3))
+        printing.print_records(1, *keys, 8, *fields, printing.TEXT, out)
+        assert out == b"7\t%b\n" % line
+
+
+def test_a_block_closes_even_if_its_records_are_empty(monkeypatch):
+    monkeypatch.setattr(sequencefile.writer, "RECORD_LIMIT", 4)
+    stored = written([(None, None)] * 9, "NullWritable", "NullWritable", "gzip")
+    assert [len(batch.keys) for batch in Reader(Source(stored)).batches()] == [4, 4, 1]
+
+
+def test_records_too_many_for_one_batch(monkeypatch):
+    monkeypatch.setattr(sequencefile.reader, "_RECORDS_AT_ONCE", 2)
+    for count in range(6):
+        assert printed(written([("", "")] * count)) == b"\t\n" * count
 
 
 @pytest.mark.slow
@@ -196,6 +263,7 @@ def test_huge_lengths_are_refused_under_a_memory_cap(tmp_path):
     for number, content in enumerate([
         plain + struct.pack(">ii", 2**31 - 1, 5),
         blocks + sync + encode_vint(1) + encode_vint(2**40),
+        blocks + sync + encode_vint(2**28),
         b"SEQ\x06" + encode_vint(2**30),
         plain[:-20] + b"\x7f\xff\xff\xff",
     ]):  # fmt: skip

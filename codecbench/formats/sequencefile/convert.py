@@ -7,12 +7,12 @@ from typing import IO, Any
 
 from codecbench.codecs import Codec, Source
 from codecbench.codecs.parallel import default_threads
+from codecbench.formats.files import sink_of, source_of
 from codecbench.formats.lines import whole_lines
 from codecbench.formats.sequencefile.reader import Reader
 from codecbench.formats.sequencefile.text import numbered_lines
 from codecbench.formats.sequencefile.writer import Writer
-from codecbench.formats.storage import open_stored, redact
-from codecbench.outputs import StrPath, staged
+from codecbench.outputs import StrPath
 
 Sink = IO[bytes] | io.IOBase
 
@@ -20,8 +20,8 @@ Sink = IO[bytes] | io.IOBase
 @contextmanager
 def read(path: StrPath, *, threads: int | None = None) -> Iterator[Reader]:
     """Open the SequenceFile at a path or URL."""
-    with open_stored(path) as stored:
-        yield Reader(Source(stored, redact(path)), threads or default_threads())
+    with source_of(path) as source:
+        yield Reader(source, threads or default_threads())
 
 
 @contextmanager
@@ -38,8 +38,7 @@ def create(
     """Write a SequenceFile, which appears only if the block succeeds. `options` are Writer's."""
     options.setdefault("threads", default_threads())
     with (
-        staged(path, overwrite=overwrite) as scratch,
-        scratch.open("wb") as sink,
+        sink_of(path, overwrite=overwrite) as sink,
         Writer(sink, key_class, value_class, codec, compression, **options) as writer,
     ):
         yield writer

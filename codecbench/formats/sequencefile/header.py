@@ -13,6 +13,7 @@ MAGIC = b"SEQ"
 SYNC_ESCAPE = b"\xff\xff\xff\xff"
 LENGTH_LIMIT = 256 * MiB
 """For a record, and for each of a block's four parts, packed or unpacked."""
+RECORD_LIMIT = 2**23  # in a block, where Hadoop's default allows at most a million
 HEADER_LIMIT = 16 * MiB
 METADATA_LIMIT = 65_536  # entries
 

@@ -12,6 +12,7 @@ from codecbench.errors import CodecbenchError, DamagedData
 from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes, new_offsets
 from codecbench.formats.sequencefile.header import (
     LENGTH_LIMIT,
+    RECORD_LIMIT,
     check_length,
     read_header,
     read_length,
@@ -156,7 +157,7 @@ class Reader:
                 raise source.corrupt("this block", "it has a wrong sync marker", start)
             if start >= end:
                 return
-            count = read_length(source, what)
+            count = read_length(source, what, RECORD_LIMIT)
             parts = [source.take(read_length(source, what), what) for _ in range(4)]
             weight = 4 * MiB + 8 * (source.offset - start)
             yield partial(self._unpack_block, count, parts, start, source.offset), weight

@@ -14,7 +14,7 @@ from codecbench.codecs.source import Bytes
 from codecbench.codecs.streams import write_all
 from codecbench.errors import CodecbenchError
 from codecbench.formats.sequencefile.batch import Batch, Column, new_bytes, new_offsets
-from codecbench.formats.sequencefile.header import LENGTH_LIMIT, Compression, Header
+from codecbench.formats.sequencefile.header import LENGTH_LIMIT, RECORD_LIMIT, Compression, Header
 from codecbench.formats.sequencefile.loops import layout
 from codecbench.formats.sequencefile.values import pack_values
 from codecbench.formats.sequencefile.writables import encode_vint, full_name, writable
@@ -58,7 +58,7 @@ class Writer:
         self._pipeline = Pipeline[Batch | bytes](threads)
         self._appended: list[tuple[bytes, bytes]] = []
         self._block: list[Batch] = []
-        self._appended_bytes = self._block_bytes = self._since_sync = 0
+        self._appended_bytes = self._block_bytes = self._block_records = self._since_sync = 0
         self._closed = False
 
     def append(self, key: Any, value: Any) -> None:
@@ -130,16 +130,18 @@ class Writer:
         while first < count:
             goal = keys[first] + values[first] + self._block_size - self._block_bytes
             last = bisect_left(range(count), goal, first + 1, key=lambda n: keys[n] + values[n])
+            last = min(last, first + RECORD_LIMIT - self._block_records)
             self._block.append(batch.slice(first, last))
+            self._block_records += last - first
             self._block_bytes += self._block[-1].size
-            if self._block_bytes >= self._block_size:
+            if self._block_bytes >= self._block_size or self._block_records == RECORD_LIMIT:
                 self._close_block()
             first = last
 
     def _close_block(self) -> None:
         if self._block:
             self._submit(partial(self._pack_block, self._block), self._block_bytes)
-        self._block, self._block_bytes = [], 0
+        self._block, self._block_bytes, self._block_records = [], 0, 0
 
     def _pack_block(self, batches: list[Batch]) -> bytes:
         parts = [self._header.sync, encode_vint(sum(len(batch.keys) for batch in batches))]
