@@ -33,9 +33,10 @@ def spark_settings(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def split(defines: dict[str, str], conf: tuple[str, ...], **arguments: Any) -> None:
+        from codecbench.runtimes.spark.history import is_spark_history
         from codecbench.runtimes.spark.settings import read_defaults
 
-        files = [path for path in conf if ".conf" in path.lower().rpartition("/")[2]]
+        files = [path for path in conf if is_spark_history(path)]
         given = {key: value for key, value in defines.items() if key.lower().startswith("spark.")}
         settings = {key: value for path in files for key, value in read_defaults(path).items()}
         if files or given:

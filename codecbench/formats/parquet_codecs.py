@@ -51,7 +51,7 @@ def page_coder(spec: str) -> Framing:
 def streamed_zstd(spec: str) -> Framing:
     """zstd as Java's streams drive it: a new context for each frame, whose size is not known."""
     codec = get_codec(spec, "cluster")
-    return Framing(codec.spec, codec.library, partial(_pack_zstd, codec.level), _unpack_zstd)
+    return Framing(codec.spec, codec.library, partial(_pack_zstd, codec.level or 0), _unpack_zstd)
 
 
 def _pack_zstd(level: int, data: bytes) -> bytes:

@@ -1,8 +1,10 @@
 """What a Spark application's event log and spark-defaults.conf say about it."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from os import PathLike
 
 from msgspec.structs import replace
 
@@ -12,22 +14,37 @@ from codecbench.errors import CodecbenchError, CodecbenchWarning
 from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
 from codecbench.runtimes.spark import events, settings
+from codecbench.units import MiB
+
+_SETTING = re.compile(rb"(?im)(?:^|\r|\xef\xbb\xbf)[ \t]*spark\.\w")
 
 
 def is_spark_history(paths: Paths) -> bool:
     """Whether the paths hold an event log or Spark's settings, rather than a Hadoop job's."""
-    return any(file.name.lower().endswith(".conf") or _is_log(file) for file in _files(paths))
+    try:
+        return any(_is_log(file) or _is_defaults(file) for file in list_files(paths))
+    except CodecbenchError:  # such as a pipe, which only Hadoop's readers take
+        return False
 
 
 def read_history(paths: Paths) -> JobHistory:
     """Totals over all of an application's stages. The log's own settings outrank a conf file's."""
-    found = _files(paths)
-    logs = [file for file in found if _is_log(file)]
-    totals = _Totals()
-    for file in found:
-        if file not in logs:
-            totals.settings |= settings.read_defaults(file.path)
-    source = (logs or found)[0].name
+    logs, confs = list[DataFile](), list[DataFile]()
+    for path in [paths] if isinstance(paths, str | PathLike) else paths:
+        found, before = list_files(path), len(logs) + len(confs)
+        for file in found:
+            if _is_log(file):
+                logs.append(file)
+            elif _is_defaults(file):
+                confs.append(file)
+        if len(logs) + len(confs) == before and "appstatus_" not in found[0].relative:
+            raise CodecbenchError(
+                f"{found[0].name} is neither a Spark event log nor a spark-defaults.conf. "
+                "Is it the right file?"
+            )
+    totals, source = _Totals(), (logs or confs or found)[0].name
+    for file in confs:
+        totals.settings |= settings.read_defaults(file.path)
     if len(logs) > 1:
         source = source.rpartition("/")[0] or source
     for event in events.read_events(events.in_order(logs)):
@@ -45,8 +62,12 @@ def read_history(paths: Paths) -> JobHistory:
     return totals.history(source)
 
 
-def _files(paths: Paths) -> list[DataFile]:
-    return [file for file in list_files(paths) if "appstatus_" not in file.relative]
+def _is_defaults(file: DataFile) -> bool:
+    """A folder such as Spark's conf holds templates and other programs' files too."""
+    if file.name.lower().endswith((".template", ".xml", ".sh")):
+        return False
+    with file.open() as stream:
+        return "spark-defaults" in file.relative.lower() or bool(_SETTING.search(stream.read(MiB)))
 
 
 def _is_log(file: DataFile) -> bool:

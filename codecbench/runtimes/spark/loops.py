@@ -26,7 +26,7 @@ def murmur3(data: Array, starts: Array, sizes: Array) -> Array:
     """Spark SQL's hash(), which mixes in each trailing byte as a signed word of its own."""
     hashes = np.empty(len(starts), np.int32)
     for row in range(len(starts)):
-        at, end, state = starts[row], starts[row] + sizes[row], HASH_SEED
+        at, end, state = starts[row], starts[row] + sizes[row], np.int64(HASH_SEED)
         while at < end:
             if at + 4 <= end:
                 word = np.int64(data[at]) | np.int64(data[at + 1]) << 8

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _PACKAGES = ("codecbench", "codecbench.reports", "codecbench.suites", "codecbench_engine")
 _ARCHIVE = "codecbench-code.zip"
 _TASKS_PER_CORE = 8
+_ONE_ATTEMPT_AT_A_TIME = {"spark.speculation": "false"}  # A loser could write after we have tidied.
 
 
 class SparkMapper:
@@ -37,7 +38,7 @@ class SparkMapper:
 
     def __init__(self, master: str) -> None:
         self._cleanup = ExitStack()
-        self._spark = self._cleanup.enter_context(Spark(master))
+        self._spark = self._cleanup.enter_context(Spark(master, quick_start=True))
 
     def __enter__(self) -> Self:
         return self
@@ -50,13 +51,16 @@ class SparkMapper:
     ) -> Iterator[Outcome]:
         from pyspark import cloudpickle
 
+        dumps: Callable[[object], bytes] = cloudpickle.dumps
         # Pickled here, so that Spark need not import codecbench before the task has found it.
-        calls = [cloudpickle.dumps(item) for item in items]
+        calls = [dumps(item) for item in items]
         if not calls:
             return iter(())
-        task = _bootstrap(cloudpickle.dumps(partial(_attempt, function, os.getcwd())))
+        task = _bootstrap(dumps(partial(_attempt, function, os.getcwd())))
         context = self._context
-        slices = min(len(calls), _TASKS_PER_CORE * max(context.defaultParallelism, 16))
+        # A cluster may add executors, but only for tasks that are waiting.
+        cores = max(context.defaultParallelism, 2 if self._spark.is_local else 16)
+        slices = min(len(calls), _TASKS_PER_CORE * cores)
         with self._spark.explaining("finish the work"):
             attempts = context.parallelize(calls, slices).mapPartitions(task).collect()
         return map(_replay, attempts)
@@ -64,7 +68,7 @@ class SparkMapper:
     @cached_property
     def _context(self) -> SparkContext:
         spark = self._spark
-        context = self._cleanup.enter_context(spark.session()).sparkContext
+        context = self._cleanup.enter_context(spark.session(_ONE_ATTEMPT_AT_A_TIME)).sparkContext
         _zip_code(spark.scratch / _ARCHIVE)
         context.addArchive(str(spark.scratch / _ARCHIVE))
         return context

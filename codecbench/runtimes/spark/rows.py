@@ -136,8 +136,8 @@ def _locators(offsets: Array, values: Spans, nulls: Array | None) -> Array:
 
 
 def _padded(sizes: Array) -> Array:
-    return (sizes + WORD - 1) // WORD * WORD
+    return np.asarray((sizes + WORD - 1) // WORD * WORD)
 
 
 def _starts(sizes: Array) -> Array:
-    return np.cumsum(sizes) - sizes
+    return np.asarray(np.cumsum(sizes) - sizes)

@@ -23,6 +23,7 @@ _MASTER = re.compile(
     r"local(\[(\d+|\*)(,\s*\d+)?])?|local-cluster\[\d+,\s*\d+,\s*\d+]|yarn|(spark|k8s)://[^@\s]+"
 )
 _LOG = "driver.log"
+_QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 _EVERYWHERE = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
 _ON_THIS_MACHINE = {
     "spark.driver.host": "127.0.0.1",
@@ -49,12 +50,14 @@ class Spark:
 
     A master on this machine listens on loopback alone and reads none of the user's cluster
     configuration. Any other master is started as the user's own spark-submit would start it.
+    With `quick_start`, JVMs on this machine do not optimise: for work that is not timed in them.
     """
 
-    def __init__(self, master: str = "local[*]") -> None:
+    def __init__(self, master: str = "local[*]", *, quick_start: bool = False) -> None:
         require_spark(master)
         self.master = master
         self.is_local = master.startswith("local")
+        self._java_options = _QUICK_START if quick_start else ""
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -82,6 +85,8 @@ class Spark:
         conf = SparkConf(loadDefaults=False).setMaster(self.master)
         if self.is_local:
             conf.set("spark.driver.memory", "3g")
+            for side in ("driver", "executor"):
+                conf.set(f"spark.{side}.extraJavaOptions", self._java_options)
         with self.explaining("start"):
             gateway = launch_gateway(conf, {"stdout": log, "stderr": log})  # type: ignore[no-untyped-call]
         self._cleanup.callback(_stop_jvm, gateway)
@@ -122,6 +127,11 @@ class Spark:
             if isinstance(error.__context__, KeyboardInterrupt):
                 raise error.__context__ from None
             text = f"{error}\n{(self.scratch / _LOG).read_text(errors='replace')[-20_000:]}"
+            if absent := re.search(r"ModuleNotFoundError: No module named '(\w+)", text):
+                raise CodecbenchError(
+                    f"The executors' Python lacks {absent[1]}. Install codecbench's dependencies "
+                    "there, or set PYSPARK_PYTHON to a Python that has them."
+                ) from None
             cause = re.search(r"\w+(Error|Exception): .*", text)
             raise CodecbenchError(
                 f"Spark could not {doing} on {self.master}: "
@@ -134,7 +144,7 @@ class Spark:
         from pyspark.find_spark_home import _find_spark_home
 
         # Workers keep their folders under SPARK_HOME, which should not be the installed package.
-        installed, home = Path(_find_spark_home()), self.scratch / "home"  # type: ignore[no-untyped-call]
+        installed, home = Path(_find_spark_home()), self.scratch / "home"
         (home / "conf").mkdir(parents=True)
         (home / "RELEASE").touch()
         for part in ("bin", "jars", "python"):

@@ -21,10 +21,6 @@ def read_defaults(path: StrPath) -> dict[str, str]:
     text = re.sub(r"(?m)^\s*[#!].*", "", text)
     lines = re.sub(r"(?<!\\)\\\n\s*", "", text).splitlines()
     properties = {found[1]: found[2] for found in map(_PROPERTY.match, lines) if found}
-    if properties and not any(key.lower().startswith("spark.") for key in properties):
-        raise CodecbenchError(
-            f"{path} is neither a Spark event log nor a spark-defaults.conf. Is it the right file?"
-        )
     # The file is the cluster's own, so a misspelt key really is without effect.
     for key in properties:
         if meant := _meant(key):

@@ -139,7 +139,7 @@ def _partition(spec: JobSpec, table: Table, partitions: int) -> Array:
 
 def _text(table: Table, order: Array) -> bytes:
     """Lines of key, tab and value."""
-    parts = []
+    parts: list[Spans] = []
     for values, ending in zip(table, b"\t\n", strict=False):
         if not isinstance(values, Spans):
             digits = values.astype("S20")

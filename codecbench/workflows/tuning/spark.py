@@ -76,7 +76,8 @@ class SparkRuntime(Runtime):
         """Hadoop's settings mean nothing here."""
         if isinstance(job, JobSpec):
             job = structs.replace(job, settings={})
-        return super().job(job, history, {}, options)
+        spec = super().job(job, history, {}, options)
+        return spec if spec.map_only else structs.replace(spec, settings={})
 
     def current(self, question: Question) -> dict[Stage, str]:
         """Spark's defaults are real choices, so they count as in use."""
@@ -190,6 +191,10 @@ class SparkRuntime(Runtime):
     def _notes(self, history: JobHistory | None) -> Iterator[str]:
         if history and history.codecs["map_output"] == "lzf":
             yield "The job shuffles with lzf, which was not measured."
+        if history and history.map_tasks:
+            sizes = {"input": history.input_stored_bytes, "output": history.output_records}
+            if unseen := " or ".join(side for side, size in sizes.items() if not size):
+                yield f"The log shows no {unseen} in files, so the sample stands in unscaled."
         stages: dict[Stage, str] = {"input": "reads", "reduce_output": "writes"}
         for stage, verb in stages.items():
             if history and self._is_foreign(history, stage):

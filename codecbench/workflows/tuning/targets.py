@@ -21,7 +21,6 @@ def runtime_for(
     signs = [
         *([f"{parquet.name} is Parquet"] if parquet else []),
         *(f"{key} is a setting of Spark" for key in settings if key.lower().startswith("spark.")),
-        *(["The history is Spark's"] if history and is_spark_history(history) else []),
     ]
     if signs and target == "hadoop":
         raise CodecbenchError(f"{signs[0]}, and the target is Hadoop. Use --target spark.")
@@ -29,7 +28,7 @@ def runtime_for(
         from codecbench.workflows.tuning.parquet import ParquetRuntime
 
         return ParquetRuntime(settings, parquet)
-    if signs or target == "spark":
+    if signs or target == "spark" or (not target and history and is_spark_history(history)):
         from codecbench.workflows.tuning.spark import SparkRuntime
 
         return SparkRuntime(settings)
@@ -44,16 +43,16 @@ def _parquet_among(files: list[DataFile]) -> DataFile | None:
     by_suffix = {os.path.splitext(file.relative)[1]: file for file in by_size}
     largest = sorted(by_suffix.values(), key=lambda file: -file.size)[:8]
     formats = {file: describe(file).content for file in largest}
+    parquet = [file for file, format in formats.items() if format.name == "parquet"]
+    if parquet and (other := next((file for file in formats if file not in parquet), None)):
+        raise CodecbenchError(
+            f"{parquet[0].name} is Parquet, and {other.name} is not. "
+            "Give each kind on its own, with a pattern such as 'FOLDER/**/*.parquet'."
+        )
     for file, format in formats.items():
         if format.name in ("orc", "avro"):
             raise CodecbenchError(
                 f"{file.name} is {format.title}, a container that codecbench cannot tune. "
                 "Export some rows as Parquet or text."
             )
-    parquet = [file for file, format in formats.items() if format.name == "parquet"]
-    if other := parquet and next((file for file in formats if file not in parquet), None):
-        raise CodecbenchError(
-            f"{parquet[0].name} is Parquet, and {other.name} is not. "
-            "Give each kind on its own, with a pattern such as 'FOLDER/**/*.parquet'."
-        )
     return parquet[0] if parquet else None

@@ -14,5 +14,5 @@ def has_spark(need):
 @pytest.fixture(scope="module")
 def spark(has_spark):
     """One JVM for the module. A process can drive only one at a time."""
-    with Spark("local[2]") as jvm:
+    with Spark("local[2]", quick_start=True) as jvm:
         yield jvm

@@ -242,3 +242,15 @@ def test_event_logs_in_each_codec_give_sparks_totals(spark, tmp_path, codec, rol
     assert history.settings[keys.PARQUET_CODEC] == "gzip"
     assert history.codecs == {"map_output": "none"}
     assert "hunter2" not in repr(history)
+
+
+def test_an_event_log_gives_the_formats_and_the_writers_own_codec(spark, tmp_path):
+    (tmp_path / "in").write_text("a,1\n")
+    (tmp_path / "log").mkdir()
+    logging = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": f"file://{tmp_path}/log"}
+    with spark.session(logging) as session:
+        writer = session.read.csv(literal(tmp_path / "in")).write.partitionBy("_c0")
+        writer.options(**keys.writer_options("zstd:7", parquet=True)).parquet(f"{tmp_path}/out")
+    history = read_history(tmp_path / "log")
+    assert history.formats == {"input": "csv", "reduce_output": "parquet"}
+    assert keys.parquet_codec(history.settings) == "zstd:7"

@@ -98,6 +98,22 @@ def test_a_bad_log_is_refused_with_its_cause(tmp_path, content, message):
         history_of(tmp_path, content)
 
 
+def test_sparks_conf_folder_gives_its_defaults_and_hadoops_is_not_sparks(tmp_path):
+    (tmp_path / "krb5.conf").write_text("[libdefaults]")
+    (tmp_path / "spark-defaults.conf.template").write_text(f"{keys.SHUFFLE_CODEC} lzf")
+    assert not is_spark_history(tmp_path)
+    (tmp_path / "job.properties").write_text(f"{keys.SHUFFLE_CODEC}=snappy")
+    assert read_history(tmp_path).codecs == {"map_output": "snappy"}
+
+
+def test_a_misspelt_key_is_flagged_and_a_real_one_is_not(tmp_path):
+    real = "spark.sql.orc.compression.codec", "spark.shuffle.spill.compress", "spark.rdd.compress"
+    lines = "".join(f"{key} x\n" for key in (*real, "spark.io.compresion.codec"))
+    with pytest.warns(CodecbenchWarning, match=f"Write it as {keys.SHUFFLE_CODEC}") as caught:
+        history_of(tmp_path, lines.encode())
+    assert len(caught) == 1
+
+
 def test_two_applications_are_not_added_up(tmp_path):
     for name in ("a", "b"):
         (tmp_path / name).write_bytes(LOG)
