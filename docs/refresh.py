@@ -36,7 +36,8 @@ This page is each command's `--help`. To make it again, run `python docs/refresh
 |---|---|\
 """
 FUNCTIONS = "<!-- The rest is made by: python docs/refresh.py reference -->\n"
-SUMMARY = re.compile(r"(<!-- example summary -->\s*```text\n).*?(^```)", re.DOTALL | re.MULTILINE)
+# A number after a colon takes only that many lines.
+SUMMARY = re.compile(r"(<!-- example summary(?:: (\d+))? -->\s*```text\n)(?s:.*?)^(?=```)", re.M)
 CHROMIUM = """chromium --headless --no-sandbox --disable-gpu --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
     --hide-scrollbars --window-size=1280,4000"""
@@ -78,10 +79,13 @@ def example() -> None:
 
     folder, picture = DOCS / "example", DOCS / "report.png"
     tune = [sys.executable, "-m", "codecbench", "tune", "--out", folder, "--force"]
-    summary = subprocess.check_output(tune, text=True)
+    lines = subprocess.check_output(tune, text=True).splitlines(keepends=True)
+
+    def fill(block: re.Match[str]) -> str:
+        return block[1] + "".join(lines[: int(block[2] or len(lines))])
+
     for page in (DOCS / "tutorial.md", DOCS.parent / "README.md"):
-        text = SUMMARY.sub(lambda block: block[1] + summary + block[2], page.read_text("utf-8"))
-        page.write_text(text, encoding="utf-8")
+        page.write_text(SUMMARY.sub(fill, page.read_text("utf-8")), encoding="utf-8")
     with tempfile.TemporaryDirectory() as scratch:
         shown = Path(scratch, "shown.html")
         shown.write_text(_excerpt((folder / "report.html").read_text("utf-8")), encoding="utf-8")

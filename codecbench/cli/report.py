@@ -44,7 +44,13 @@ def command(
         from codecbench.advice.what_if import readvise
 
         # Even with no option, so that the answers and the slider come from the same model.
-        result = readvise(result, **profile)
+        try:
+            result = readvise(result, **profile)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            raise CodecbenchError(
+                f"{paths[-1]}: its measurements cannot be priced ({error!r}). Was the file "
+                "edited? Run tune again."
+            ) from error
     elif profile:
         raise CodecbenchError(
             f"{paths[-1]} is not from tune, so it has no cluster or objective to change. "

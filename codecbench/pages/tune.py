@@ -104,7 +104,7 @@ def _card(result: TuneResult, answer: Answer) -> doc.Card:
         answer.title,
         codec_name(advice.recommended),
         advice.reason,
-        facts,
+        [(name, value) for name, value in facts if value],
         list(filter(None, [" ".join(_caveats(result, answer))])),
         badge="keep what you have" if answer.is_kept else now,
         tone="good" if answer.is_kept else "plain",

@@ -21,12 +21,21 @@ def render(document: doc.Document) -> str:
             [
                 document.title and f"# {_inline(document.title)}",
                 _line(document.subtitle),
+                *map(_glance, document.blocks[:1]),
                 *map(_block, document.blocks),
                 document.footer and f"---\n\n{_line(document.footer)}",
             ]
         )
         + "\n"
     )
+
+
+def _glance(opening: doc.Block) -> str:
+    """Cards follow one another here, so this keeps their answers on the first screen."""
+    if not isinstance(opening, doc.Cards):
+        return ""
+    labels, values = [c.label for c in opening.cards], [c.value for c in opening.cards]
+    return _table(doc.Table(labels, [values], highlight=[0]))
 
 
 def _block(block: doc.Block) -> str:

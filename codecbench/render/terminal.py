@@ -1,5 +1,6 @@
 """A document as plain or coloured text."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from codecbench.render import document as doc
 from codecbench.render.cells import as_cell, grid, one_line, visible
 
 _STYLES = {"bold": "1", "muted": "2", "bad": "31", "good": "32", "warn": "33"}
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([kMGTP]i?)?(B|bit)\b|(m?s|min|h|days)\b)")
 _GAP = 2
 _NARROWEST_PROSE = 20
 
@@ -109,7 +111,9 @@ class _Screen:
 def _fold(text: str, width: int) -> str:
     if len(text) <= width:
         return text
-    return textwrap.fill(text, max(width, 1), break_long_words=False, break_on_hyphens=False)
+    glued = _BEFORE_UNIT.sub("\0", text)  # visible text has no NUL of its own
+    lines = textwrap.fill(glued, max(width, 1), break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\0", " ")
 
 
 def _header(column: doc.Column, width: int) -> str:

@@ -78,11 +78,10 @@ def page(tuned):
 def test_the_three_answers_come_first(tuned, page):
     plan = [tuned.stages[stage].recommended for stage in STAGES]
     assert answers(page.partition("<h2>")[0]) == plan
-    headings = re.findall(r"^## (.*)", markdown.render(pages.page(tuned)), re.MULTILINE)
+    opening = markdown.render(pages.page(tuned)).partition("##")[0]
+    assert re.findall(r"\*\*(.*?)\*\*", opening.replace("no compression", "none")) == plan
     rows = summary(tuned).partition("\n-----")[2].splitlines()[1:4]
-    for codec, heading, row in zip(plan, headings, rows, strict=False):
-        assert f": {codec}" in heading.replace("no compression", "none")
-        assert f"  {codec} " in row
+    assert [re.split(r"  +", row)[1] for row in rows] == plan
 
 
 def test_the_settings_are_shown_exactly(tuned, page):
@@ -244,13 +243,15 @@ def test_report_advises_again_as_python_does(tuned, run):
         (["missing.json"], "missing.json: No such file"),
         (["old.json", "old.json"], "only results of bench can be drawn together"),
         (["old.json", "--cluster", "clod"], "Did you mean cloud"),
+        (["edited.json"], "Was the file edited?"),
         (["old.json", "--network", "fast"], "like 10Gbit"),
     ],
 )
 def test_report_refuses_with_the_cause_and_leaves_nothing(tuned, run, arguments, message):
     save_result(tuned, "old.json")
+    save_result(replace(tuned, measurements=replace(tuned.measurements, stages={})), "edited.json")
     assert message in run("report", *arguments, status=2).stderr
-    assert [path.name for path in Path().iterdir()] == ["old.json"]
+    assert {path.name for path in Path().iterdir()} == {"old.json", "edited.json"}
 
 
 @pytest.mark.parametrize(

@@ -51,3 +51,10 @@ def test_markdown_has_the_same_cells():
     assert head == ["Codec", "Speed (MB/s)", "Why", "Memory"]
     assert [cell.endswith(":") for cell in rule] == [False, True, False, True]
     assert first[:2] == ["**zstd:3**", "**1,234**"]
+
+
+def test_a_figure_stays_beside_its_unit():
+    note = doc.Document("", [doc.Paragraph("below 4.68 Mbit/s it takes 5 s and 3 GB of 9 samples")])
+    for width in range(12, 50):
+        text = terminal.render(note, width=width)
+        assert all(figure in text for figure in ("4.68 Mbit/s", "5 s", "3 GB"))
