@@ -122,9 +122,8 @@ class Bench:
         jars = [jar for entry in hadoop.without_site_settings() for jar in glob(entry)]
         needed = [jar for jar in jars if Path(jar).name.startswith(JARS)]
         bundled = any("hadoop-client-runtime" in jar for jar in needed)
-        path = os.pathsep.join(
-            [str(build_jar(hadoop, self.folder)), *(needed if bundled else jars)]
-        )
+        driver = str(build_jar(hadoop, self.folder))
+        path = os.pathsep.join([driver, *(needed if bundled else jars)])
         stand_ins = ",".join(name for name in HADOOP.values() if "." in name)
         settings = ["io.compression.codecs", stand_ins, "io.file.buffer.size", 65536]
         words = [verb, len(arguments), *arguments, *settings]

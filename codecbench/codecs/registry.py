@@ -1,6 +1,7 @@
 """Finding a codec by name, Hadoop class or file extension, after CompressionCodecFactory."""
 
 import os
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -29,6 +30,12 @@ BUILT_IN: tuple[type[Codec], ...] = (
     LzoDeflate,
     Zstd,
 )
+_REQUIRED = {
+    "name": (r"[a-z][a-z0-9_-]*", "one word in lower case"),
+    "algorithm": (r".+", "the algorithm's name"),
+    "extension": (r"\.[\w.-]+", "a suffix with its dot"),
+    "hadoop_class": (r"[\w$]+(\.[\w$]+)+", "the full name of the Java class"),
+}
 
 
 def get_codec(spec: str | Codec, implementation: Implementation = "fastest") -> Codec:
@@ -53,6 +60,8 @@ def get_codec(spec: str | Codec, implementation: Implementation = "fastest") -> 
 def codec_for(path: str | os.PathLike[str]) -> Codec | None:
     """The codec whose extension is the longest suffix of the file's name, in any letter case."""
     found = _longest_suffix(path)
+    if not found:
+        _warn_of_broken_plug_ins()  # The file may be theirs, and would pass for plain text.
     return found[1]() if found else None
 
 
@@ -64,10 +73,8 @@ def remove_extension(name: str) -> str:
 
 def all_codecs() -> list[Codec]:
     """Every codec at its default level, plug-ins last. A broken plug-in gives a warning."""
-    kinds, failures = _plug_ins()
-    for failure in failures.values():
-        warnings.warn(failure, CodecbenchWarning, stacklevel=2)
-    return [kind() for kind in (*BUILT_IN, *kinds)]
+    _warn_of_broken_plug_ins()
+    return [kind() for kind in (*BUILT_IN, *_plug_ins()[0])]
 
 
 def describe_levels(codec: Codec | type[Codec]) -> str:
@@ -135,14 +142,24 @@ def _plug_ins() -> tuple[tuple[type[Codec], ...], dict[str, str]]:
         except Exception as error:  # One broken plug-in must not hide the others.
             failures[entry.name.lower()] = (
                 f"The codec plug-in {entry.name} ({entry.value}) failed to load: {error}. "
-                "Reinstall or remove its package."
+                "Correct, reinstall or remove its package."
             )
     return kinds, failures
+
+
+def _warn_of_broken_plug_ins() -> None:
+    for failure in _plug_ins()[1].values():
+        warnings.warn(failure, CodecbenchWarning, stacklevel=1)
 
 
 def _check_plug_in(kind: object, others: tuple[type[Codec], ...]) -> None:
     if not (isinstance(kind, type) and issubclass(kind, Codec)):
         raise TypeError("it is not a subclass of codecbench.codecs.Codec")
+    for attribute, (pattern, wanted) in _REQUIRED.items():
+        if not re.fullmatch(pattern, getattr(kind, attribute, "")):
+            raise ValueError(f"its class must set {attribute} to {wanted}")
+    if kind.default_level not in (None, *kind.levels):
+        raise ValueError("its default_level is not one of its levels")
     kind()
     taken = _by_name(others) | _extensions(others)
     for name in _by_name((kind,)) | _extensions((kind,)):

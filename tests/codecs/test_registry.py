@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -100,8 +101,8 @@ class Thief(Nested):
 """
 
 
-def install(folder, module, entries):
-    (folder / "plugged.py").write_text(module)
+def install(folder, module, entries, name="plugged"):
+    (folder / f"{name}.py").write_text(module)
     (folder / "plugged-1.dist-info").mkdir()
     (folder / "plugged-1.dist-info/METADATA").write_text("Name: plugged\nVersion: 1\n")
     (folder / "plugged-1.dist-info/entry_points.txt").write_text(f"[codecbench.codecs]\n{entries}")
@@ -132,13 +133,29 @@ def test_broken_and_clashing_plug_ins_are_named_and_hide_nothing(plug_ins):
         assert [codec.name for codec in registry.all_codecs()][-2:] == ["zstd", "nested"]
     assert len(caught) == 2
     assert codec_for("a.zst").name == "zstd"
+    with pytest.warns(CodecbenchWarning, match="failed to load"):
+        assert codec_for("a.broken") is None
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"name": "My Codec"}, {"extension": "my"}, {"hadoop_class": ""}, {"default_level": 0}],
+    ids=str,
+)
+def test_a_plug_ins_mistake_is_named(mistake):
+    sound = {"name": "my", "extension": ".my", "hadoop_class": "org.example.MyCodec"}
+    with pytest.raises(ValueError, match=next(iter(mistake))):
+        registry._check_plug_in(type("My", (type(get_codec("gzip")),), sound | mistake), ())
 
 
 @pytest.mark.slow
-def test_the_documented_plug_in_meets_the_contract(tmp_path, request):
+def test_the_documented_plug_in_meets_the_contract(tmp_path, request, tool):
+    tool("xz")
     page = (request.config.rootpath / "docs/plugins.md").read_text()
     module, test = (block.partition("```")[0] for block in page.split("```python\n")[1:3])
-    install(tmp_path, module, "xz = plugged:Xz\n")
+    project = tomllib.loads(page.split("```toml\n")[1].partition("```")[0])["project"]
+    target = project["entry-points"][registry.ENTRY_POINT_GROUP]["xz"]
+    install(tmp_path, module, f"xz = {target}\n", target.partition(":")[0])
     (tmp_path / "test_xz.py").write_text(test)
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
