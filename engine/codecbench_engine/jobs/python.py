@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from queue import SimpleQueue
 from subprocess import TimeoutExpired
@@ -95,17 +96,18 @@ class _Workers:
 
     def map(self, buffers: Iterator[bytes], task: Task) -> Iterator[Records]:
         pieces = in_pieces(buffers, MAP_BYTES)
-        return task.context.crew.map(partial(self._call, "mapper", task), pieces)
+        outputs = task.context.crew.map(partial(self._call, "mapper", task), pieces)
+        return chain.from_iterable(outputs)
 
     def reduce(self, role: str, batches: Iterator[Records], task: Task) -> Iterator[Records]:
-        def reduce_batch(batch: Records) -> Records:
+        def reduce_batch(batch: Records) -> list[Records]:
             with task.context.clock(_PHASES[role]):
                 keys, values, firsts = unframe(batch)
                 return self._call(role, task, (_wire(keys), _wire(values), firsts.tobytes()))
 
-        return task.context.crew.map(reduce_batch, _whole_groups(batches))
+        return chain.from_iterable(task.context.crew.map(reduce_batch, _whole_groups(batches)))
 
-    def _call(self, role: str, task: Task, request: object) -> Records:
+    def _call(self, role: str, task: Task, request: object) -> list[Records]:
         context, phase = task.context, _PHASES[role]
         final = role == "reducer" or self._map_only
         child = self._idle.get()
@@ -118,7 +120,7 @@ class _Workers:
             raise
         finally:
             self._idle.put(child)
-        inputs, keys, values, counters, user_cpu, all_cpu = reply
+        inputs, output, counters, user_cpu, all_cpu = reply
         context.clock.add_cpu(f"user_{phase}", user_cpu)
         context.clock.add_cpu(phase, all_cpu - user_cpu)
         for group, name, amount in counters:
@@ -126,7 +128,7 @@ class _Workers:
         if role == "mapper":
             context.counters.add("MAP_INPUT_RECORDS", inputs)
         with context.clock(phase):
-            return frame(self._column(*keys, final), self._column(*values, final))
+            return [frame(self._column(*k, final), self._column(*v, final)) for k, v in output]
 
     def _column(
         self, kind: str, rows: int, data: bytes, sizes: bytes | None, final: bool

@@ -13,7 +13,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from itertools import accumulate, pairwise, repeat
+from itertools import accumulate, groupby, pairwise, repeat
 from time import process_time
 from types import ModuleType
 from typing import Any
@@ -21,6 +21,7 @@ from typing import Any
 Wire = tuple[str, int, bytes, bytes | None]
 
 ROLES = {"mapper": 1, "combiner": 2, "reducer": 2}  # and the arguments that each needs
+STEP = 512  # inputs whose output is packed together, while it is still in the CPU's cache
 ERRORS = "surrogateescape"  # bytes that are not UTF-8 come out as they went in
 _LIKE_REDUCER = ("reduce", "reducer", "batch_reduce", "batch_reducer")
 
@@ -73,7 +74,7 @@ class UserJob:
                 raise Misuse(f"it defines {name}. Call it reducer, or if it is not one, _{name}.")
 
     def call(self, role: str, request: Any, final: bool) -> tuple[Any, ...]:
-        """The number of inputs, the keys, the values, the counters, user CPU and all CPU."""
+        """The number of inputs, a list of (keys, values), the counters, user CPU and all CPU."""
         received = process_time()
         inputs = [_lines(request)] if role == "mapper" else _groups(*request)
         batched, function, counting = self.functions[role]
@@ -81,11 +82,16 @@ class UserJob:
             from functools import partial
 
             function = partial(function, counters=self.counters)
-        start = process_time()
-        keys, values = (_call_batch if batched else _call_each)(function, inputs)
-        spent = process_time() - start
-        columns = _pack(keys, "keys", final), _pack(values, "values", final)
-        return len(inputs[0]), *columns, self.counters.take(), spent, process_time() - received
+        count, spent, packed = len(inputs[0]), 0.0, []
+        call, step = (_call_batch, count + 1) if batched else (_call_each, STEP)
+        for first in range(0, count, step):
+            start = process_time()
+            keys, values = call(function, [column[first : first + step] for column in inputs])
+            spent += process_time() - start
+            if keys:
+                packed.append((_pack(keys, "keys", final), _pack(values, "values", final)))
+        output = [tuple(map(_joined, zip(*run, strict=True))) for _, run in groupby(packed, _forms)]
+        return count, output, self.counters.take(), spent, process_time() - received
 
     @staticmethod
     def _takes_counters(function: Any) -> bool:
@@ -153,7 +159,7 @@ def _unpack(kind: str, rows: int, data: bytes, sizes: bytes | None) -> list[Any]
 
 def _pack(items: Sequence[Any], what: str, final: bool) -> Wire:
     """Whole columns are converted at once, and their types checked by that conversion."""
-    first, rows = items[0] if items else None, len(items)
+    first, rows = items[0], len(items)
     try:
         if first is None and items.count(None) == rows:
             return "null", rows, b"", None
@@ -177,6 +183,17 @@ def _pack(items: Sequence[Any], what: str, final: bool) -> Wire:
 def _pack_texts(joined: bytes, texts: Iterable[bytes], rows: int) -> Wire:
     plain = joined.count(b"\n") == rows - 1
     return "text", rows, joined, None if plain else struct.pack(f"{rows}q", *map(len, texts))
+
+
+def _forms(columns: Iterable[Wire]) -> list[tuple[str, bool]]:
+    return [(kind, sizes is None) for kind, _, _, sizes in columns]
+
+
+def _joined(columns: Sequence[Wire]) -> Wire:
+    """Columns of one form, end to end."""
+    kinds, rows, data, sizes = zip(*columns, strict=True)
+    between = b"\n" if kinds[0] == "text" else b""
+    return kinds[0], sum(rows), between.join(data), sizes[0] and b"".join(sizes)
 
 
 def _describe(error: BaseException) -> str:

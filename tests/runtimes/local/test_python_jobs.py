@@ -91,6 +91,23 @@ def test_any_text_survives_the_shuffle(shuffle):
     ]
 
 
+def test_the_form_of_the_output_may_change_from_one_stretch_of_lines_to_the_next(shuffle):
+    source = r"""
+        def mapper(line):
+            n = int(line)
+            if n // 1100 != 1:
+                yield line + "\n" * (n // 1100 == 2), n if n < 4000 else n / 2
+    """
+    lines = "\n".join(map(str, range(5500))).encode()
+    expected = (
+        f"{n}{chr(10) * (n // 1100 == 2)}\t{n if n < 4000 else n / 2}\n"
+        for n in range(5500)
+        if n // 1100 != 1
+    )
+    output = shuffle(source, lines, settings={"mapreduce.job.reduces": 0})[1]
+    assert output.decode() == "".join(expected)
+
+
 def test_a_job_imports_from_its_own_folder(tmp_path):
     import codecbench
 
