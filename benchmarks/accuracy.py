@@ -14,6 +14,7 @@ import math
 import shutil
 import time
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from statistics import mean, median, stdev
 
@@ -42,14 +43,14 @@ ONE_CORE = {"cluster": "local", "cores": 1, "objective": "time"}
 PICK_COLUMNS = ["Pick", "Best", "Slower by", "Noise", "Good"]
 
 
-def least(group, figure):
+def least(group):
     """Other work, and a JVM that is still compiling, only add."""
-    return min(run[figure] for run in group)
+    return min(run["seconds"] for run in group)
 
 
-def spread(groups, figure):
+def spread(groups):
     """The noise, as a share: how far the next best of some like runs typically is from the best."""
-    series = [sorted(run[figure] for run in group) for group in groups if len(group) > 1]
+    series = [sorted(run["seconds"] for run in group) for group in groups if len(group) > 1]
     return median(each[1] / each[0] - 1 for each in series) if series else 0
 
 
@@ -91,9 +92,8 @@ def compare_sizes(work, pairs, budget):
     print(table(["Stage", "Median error", "Cases", "Inside the 90% interval"], rows))
 
 
-def pick_row(picked, tried, noise):
+def pick_row(picked, seconds, noise):
     """A pick is good within 5% of the best, or within twice the noise if that is more."""
-    seconds = {spec: least(group, "wall") for spec, group in tried.items()}
     best = min(seconds, key=seconds.get)
     loss = seconds[picked] / seconds[best] - 1
     good = loss <= max(0.05, 2 * noise)
@@ -105,20 +105,21 @@ def compare_hadoop(work, pairs, reuse):
     for pair in pairs:
         runs, result = Runs(work, pair), advice(work, pair, ON_HADOOP, "hadoop", reuse)
         tried = {s: {spec: runs["hadoop", s, spec] for spec in ON_HADOOP} for s in stages(pair)}
-        plain = [least(groups["none"], "cpu") for groups in tried.values()]  # the same job
+        plain = [least(groups["none"]) for groups in tried.values()]  # the same job
         base, repeated = median(plain), [g for groups in tried.values() for g in groups.values()]
-        noise = max(spread(repeated, "cpu"), stdev(plain) / base)
+        noise = max(spread(repeated), stdev(plain) / base)
         for stage, groups in tried.items():
-            picked = result.stages[stage].recommended
-            picks.append([pair, stage, *pick_row(picked, groups, spread(groups.values(), "wall"))])
+            seconds = {spec: least(group) for spec, group in groups.items()}
+            if stage == "input":  # As in tune, it costs the time to store it too.
+                seconds = {c: t + least(runs["hadoop", "store", c]) for c, t in seconds.items()}
+            picks.append([pair, stage, *pick_row(result.stages[stage].recommended, seconds, noise)])
             for spec in ON_HADOOP[1:]:
-                added = least(groups[spec], "cpu") - base
+                added = least(groups[spec]) - base
                 guess = result.stages[stage].candidate(spec).codec_cpu_seconds
                 if abs(added) > 4 * noise * base:  # or else the noise alone could be 25% of it
                     costs.append([pair, stage, spec, base, added, guess, guess / added - 1])
         for spec, group in tried.get("map_output", {}).items():
-            if spec in SIZED:
-                gaps.append(abs(runs["size", spec][0]["map_output"] / group[0]["shuffled"] - 1))
+            gaps.append(abs(runs["size", spec][0]["map_output"] / group[0]["shuffled"] - 1))
     print("\nCPU seconds that a codec adds on Hadoop, where they exceed the noise\n")
     columns = ["Data and job", "Stage", "Codec", "No codec", "Measured", "Predicted", "Error"]
     print(table(columns, [[*row[:-1], f"{row[-1]:+.0%}"] for row in costs]), end="\n\n")
@@ -140,7 +141,8 @@ def compare_engine(work, pairs, reuse):
         for disk in DISKS:
             picked = codecbench.readvise(result, disk=disk).stages[stages(pair)[1]].recommended
             tried = {spec: runs["engine", disk, spec] for spec in ON_ENGINE}
-            rows.append([pair, disk, *pick_row(picked, tried, spread(tried.values(), "wall"))])
+            seconds = {spec: least(group) for spec, group in tried.items()}
+            rows.append([pair, disk, *pick_row(picked, seconds, spread(tried.values()))])
     print("\nThe pick on the throttled engine\n")
     print(table(["Data and job", "Disk", *PICK_COLUMNS], rows))
 
@@ -180,11 +182,11 @@ def prepare(work, dictionary, flights, corpus):
 @any_of("part", MEASURES)
 @any_of("pair", PAIRS)
 @click.option("--seconds", default=math.inf, help="Stop after about this long.")
-def measure(work, parts, pairs, seconds):
+@click.option("--rounds", default=4)
+def measure(work, parts, pairs, seconds, rounds):
     deadline = time.monotonic() + seconds
-    for part in parts:
-        for pair in pairs:
-            MEASURES[part](work, Runs(work, pair, deadline), pair)
+    for part, turn, pair in product(parts, range(rounds), pairs):
+        MEASURES[part](work, Runs(work, pair, deadline), pair, turn)
 
 
 @main.command()

@@ -34,12 +34,10 @@ PAIRS = {
     "flights group": job("group", 4, delimiter=",", field=14, aggregate="rows"),
     "corpus sort": job("sort", 2),
 }
-EVERYWHERE = ("none", "snappy", "lz4", "lzo_deflate", "deflate:1", "gzip:6", "bzip2")
-ON_HADOOP = (*EVERYWHERE, "lzo")
-ON_ENGINE = (*EVERYWHERE, "zstd:1", "zstd:3")
+ON_HADOOP = ("none", "snappy", "lz4", "deflate:1", "gzip:6", "bzip2")  # the rest are native
+ON_ENGINE = (*ON_HADOOP, "lzo_deflate", "zstd:1", "zstd:3")
 SIZED = (*ON_ENGINE, "zstd:9")
 DISKS = ("40MB/s", "200MB/s", "2GB/s")
-ROUNDS = 3
 ONE_FILE = COPY.changed({"mapreduce.input.fileinputformat.split.minsize": str(TB)})
 
 
@@ -56,7 +54,8 @@ class Runs:
 
     def wants(self, key, turn, enough_seconds):
         """A long run is repeated less: its noise is a smaller share of what the codec adds."""
-        return len(self[key]) <= turn and sum(run["wall"] for run in self[key]) < enough_seconds
+        done = self[key]
+        return len(done) <= turn and sum(run["seconds"] for run in done) < enough_seconds
 
     def add(self, key, **figures):
         self[key].append(figures)
@@ -78,7 +77,7 @@ def emptied(folder):
     return folder
 
 
-def measure_sizes(work, runs, pair):
+def measure_sizes(work, runs, pair, turn):
     """On the engine, which can write zstd too. `compare` checks its bytes against Hadoop's."""
     for spec in (spec for spec in SIZED if not runs["size", spec]):
         path, output = source(work, pair), emptied(work / pair)
@@ -93,15 +92,16 @@ def measure_sizes(work, runs, pair):
 
 
 def on_hadoop(hadoop, spec_of_job, path, stage, spec):
-    """The job with one codec at one stage. As in tune, input costs the time to store it too."""
-    storing = 0
-    if stage == "input":
-        stored, writing = emptied(hadoop.scratch / "input"), codec_properties("reduce_output", spec)
-        path, storing = stored, run_job(hadoop, ONE_FILE, path, stored, writing).wall_seconds
+    """The job with one codec at one stage, or at the stage "store", the writing of its input."""
     output = emptied(hadoop.scratch / "output")
-    ran = run_job(hadoop, spec_of_job, path, output, codec_properties(stage, spec))
-    shuffled = ran.counters.get("MAP_OUTPUT_MATERIALIZED_BYTES")
-    return {"wall": ran.wall_seconds + storing, "cpu": ran.cpu_seconds, "shuffled": shuffled}
+    if stage == "store":
+        return run_job(hadoop, ONE_FILE, path, output, codec_properties("reduce_output", spec))
+    if stage == "input" and spec != "none":
+        codec = get_codec(spec, "cluster")
+        path, plain = path.with_name(path.name + codec.extension), path
+        if not path.exists():
+            codecbench.compress(plain, codec, path)
+    return run_job(hadoop, spec_of_job, path, output, codec_properties(stage, spec))
 
 
 @cache
@@ -115,29 +115,27 @@ def warm_hadoop(work):
     return hadoop
 
 
-def measure_hadoop(work, runs, pair):
-    cases, path = list(product(stages(pair), ON_HADOOP)), source(work, pair)
-    turns = [(turn, case) for turn in range(ROUNDS) for case in cases[:: -1 if turn % 2 else 1]]
-
-    def wanted(turn, case):
-        return runs.wants(("hadoop", *case), turn, 0.1 if case[1] == "bzip2" else 2.6)
-
-    if any(wanted(*each) for each in turns):
+def measure_hadoop(work, runs, pair, turn):
+    """CPU time, which is the job's time on one core, less the JVM's compiling and polling."""
+    path, cases = source(work, pair), list(product(["store", *stages(pair)], ON_HADOOP))
+    enough = {spec: 1 if spec == "bzip2" else 12 for spec in ON_HADOOP}
+    cases = [case for case in cases if runs.wants(("hadoop", *case), turn, enough[case[1]])]
+    if cases:
         on_hadoop(warm_hadoop(work), PAIRS[pair], path, "reduce_output", "none")
-    for turn, case in turns:
-        if wanted(turn, case):
-            runs.add(("hadoop", *case), **on_hadoop(warm_hadoop(work), PAIRS[pair], path, *case))
+    for case in cases[:: -1 if turn % 2 else 1]:
+        ran = on_hadoop(warm_hadoop(work), PAIRS[pair], path, *case)
+        shuffled = ran.counters.get("MAP_OUTPUT_MATERIALIZED_BYTES")
+        runs.add(("hadoop", *case), seconds=ran.cpu_seconds, shuffled=shuffled)
 
 
-def measure_engine(work, runs, pair):
-    """The map output's codec, or for a job that has none, the output's."""
+def measure_engine(work, runs, pair, turn):
+    """Wall time by the map output's codec, or for a job that has none, the output's."""
     option = "output_codec" if PAIRS[pair].map_only else "map_codec"
-    for turn in range(ROUNDS):
-        for disk, spec in product(DISKS, ON_ENGINE):
-            if runs.wants(key := ("engine", disk, spec), turn, 0.6):
-                paths, chosen = (source(work, pair), emptied(work / pair)), {option: spec}
-                ran = codecbench.shuffle(PAIRS[pair], *paths, disk=disk, threads=1, **chosen)
-                runs.add(key, wall=ran.wall_seconds)
+    for disk, spec in product(DISKS, ON_ENGINE):
+        if runs.wants(key := ("engine", disk, spec), turn, 0.6):
+            paths, chosen = (source(work, pair), emptied(work / pair)), {option: spec}
+            ran = codecbench.shuffle(PAIRS[pair], *paths, disk=disk, threads=1, **chosen)
+            runs.add(key, seconds=ran.wall_seconds)
 
 
 MEASURES = {"sizes": measure_sizes, "hadoop": measure_hadoop, "engine": measure_engine}

@@ -152,18 +152,14 @@ class Model:
         passes, stored = self.work.passes, option.stored_bytes
         map_writes = max(1, passes - 1)
         reduce_writes = passes - map_writes
-        map_cpu = map_writes * option.write_seconds + (map_writes - 1) * option.read_seconds
-        reduce_cpu = (
-            reduce_writes * option.write_seconds + (reduce_writes + 1) * option.read_seconds
-        )
-        # The job's own work is shared out as the codec's is, so that no saving can exceed it.
-        on_maps = self.work.shuffle_seconds * (2 * map_writes - 1) / (2 * passes)
-        on_reducers = self.work.shuffle_seconds - on_maps
+        write, read = (self.work.shuffle_seconds * share for share in self.work.pass_shares)
+        own = (self.work.shuffle_seconds - passes * (write + read)) / 2
+        write, read = write + option.write_seconds, read + option.read_seconds
+        map_cpu = map_writes * write + (map_writes - 1) * read
+        reduce_cpu = reduce_writes * write + (reduce_writes + 1) * read
         fetched = stored * (1 - 1 / self.cluster.nodes)
         reducers = [FileGroup(self.work.reducers, load.raw_bytes / max(self.work.reducers, 1))]
         return (
-            self._run(load.files, Work(on_maps + map_cpu, 2 * map_writes * stored)),
-            self._run(
-                reducers, Work(on_reducers + reduce_cpu, 2 * reduce_writes * stored, fetched)
-            ),
+            self._run(load.files, Work(own + map_cpu, 2 * map_writes * stored)),
+            self._run(reducers, Work(own + reduce_cpu, 2 * reduce_writes * stored, fetched)),
         )

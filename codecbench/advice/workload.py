@@ -75,6 +75,7 @@ class Workload:
     store_seconds: float  # for an earlier job to write the input
     map_seconds: float
     shuffle_seconds: float
+    pass_shares: tuple[float, float]  # of that, one write with no codec, and one read
     reduce_seconds: float
     scan_seconds_per_byte: float  # for a later job that reads the output
     task_seconds: float
@@ -112,7 +113,8 @@ def workload(measurements: Measurements, target: Target, cpu_speed: float) -> Wo
         plain, _ = target.cost(calibration, stage, "none")
         amounts = load.raw_bytes, load.records, load.raw_bytes
         write[stage], read[stage] = (way.overhead_ns(*amounts) for way in (plain.write, plain.read))
-    shuffling = cost.per_shuffle_byte_ns * raw["map_output"]
+    spill = write["map_output"], read["map_output"]
+    shuffling = cost.per_shuffle_byte_ns * raw["map_output"] + passes * sum(spill)
     reducing = cost.per_output_byte_ns * raw["reduce_output"] + write["reduce_output"]
     scanning = max(read[stage] / max(raw[stage], 1) for stage in ("input", "reduce_output"))
     work = Workload(
@@ -121,7 +123,8 @@ def workload(measurements: Measurements, target: Target, cpu_speed: float) -> Wo
         passes,
         store_seconds=unit * write["input"],
         map_seconds=unit * (mapping + read["input"]) + job.user_map_seconds / cpu_speed,
-        shuffle_seconds=unit * (shuffling + passes * (write["map_output"] + read["map_output"])),
+        shuffle_seconds=unit * shuffling,
+        pass_shares=(spill[0] / (shuffling or 1), spill[1] / (shuffling or 1)),
         reduce_seconds=unit * reducing + job.user_reduce_seconds / cpu_speed,
         scan_seconds_per_byte=unit * (cost.per_input_byte_ns + scanning),
         task_seconds=unit * cost.per_task_ms * 1e6,
@@ -149,12 +152,14 @@ def _load(
 ) -> Load:
     if not samples.pieces:
         return Load(0, 0, [], {"none": Option("none", Projection(0, 0, 0, 0, 0), 0, 0, 0, True)})
-    raw = samples.raw_bytes
+    raw, records, history = samples.raw_bytes, samples.records, measurements.history
+    if stage == "map_output" and history and history.shuffle_records and history.shuffle_raw_bytes:
+        records = raw * history.shuffle_records / history.shuffle_raw_bytes  # of the real length
     plain, _ = target.cost(measurements.calibration, stage, "none")
 
     def added(cost: Cost, bare: Cost, library: float, stored: float) -> float:
-        overhead = cost.overhead_ns(raw, samples.records, stored)
-        overhead -= bare.overhead_ns(raw, samples.records, raw)
+        overhead = cost.overhead_ns(raw, records, stored)
+        overhead -= bare.overhead_ns(raw, records, raw)
         return cost.library_factor * library / cpu_speed + overhead * unit
 
     options = {}
@@ -165,7 +170,7 @@ def _load(
         read = added(cost.read, plain.read, projection.decompress_seconds, stored)
         options[codec] = Option(codec, projection, stored, write, read, calibrated)
     ratio_error = sampling_error(samples)
-    return Load(raw, samples.records, samples.files, options, samples.raw_error, ratio_error)
+    return Load(raw, records, samples.files, options, samples.raw_error, ratio_error)
 
 
 def _fit_sizes(

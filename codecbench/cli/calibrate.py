@@ -31,6 +31,7 @@ from codecbench.cli.console import SIZE, force_option, json_option, print_json, 
 @click.option(
     "--rounds",
     type=click.IntRange(1, 100),
+    metavar="N",
     default=3,
     show_default=True,
     help="How often each sample is timed.",

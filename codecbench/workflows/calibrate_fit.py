@@ -15,8 +15,8 @@ class Pass(NamedTuple):
     library_seconds: float  # the codec's library alone, on the same bytes; 0 with no codec
     raw_bytes: int
     records: int
+    stored_bytes: int
     seconds: float  # the runtime's CPU time, all told
-    stored_bytes: int = 0
 
 
 class JobSample(NamedTuple):
@@ -32,16 +32,8 @@ class JobSample(NamedTuple):
 
 def fit_pass(passes: Sequence[Pass]) -> Cost:
     """No term can be negative. The cost of opening a file is fitted too, and left out."""
-    rows = [
-        (p.library_seconds, p.raw_bytes, p.records, p.stored_bytes, 1, p.seconds) for p in passes
-    ]
-    return Cost(*map(_round, _fit(rows)[:-1] * [1, 1e9, 1e9, 1e9]))
-
-
-def fit_cost(with_codec: Sequence[Pass], without: Sequence[Pass]) -> Cost:
-    """What the codec adds, for a runtime whose passes cannot be timed apart from its tasks."""
-    full, bare = (_fit([each[:4] for each in passes]) for passes in (with_codec, without))
-    return Cost(*map(_round, (full - bare) * [1, 1e9, 1e9]))
+    rows = [(1, *each) for each in passes]
+    return Cost(*map(_round, _fit(rows)[1:] * [1, 1e9, 1e9, 1e9]))
 
 
 def fit_job(samples: Sequence[JobSample]) -> JobCost:

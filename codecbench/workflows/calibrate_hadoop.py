@@ -33,13 +33,10 @@ def calibrate_hadoop(size: int, rounds: int, progress: Progress) -> Calibration:
             run = run_job(hadoop, job, source, output, {})
             return run.cpu_seconds, run.counters
 
-        codecs = [
-            codec
-            for codec in cluster_codecs()
-            if not codec.hadoop_class or hadoop.can_run(codec.hadoop_class)
-        ]
+        # A stand-in has another stream than the class that users would run, so other costs.
+        codecs = [c for c in cluster_codecs() if c.hadoop_class in ("", *hadoop.codecs)]
         return measure(
-            hadoop.label({codec.spec: codec.hadoop_class for codec in codecs}),
+            hadoop.label(),
             codecs,
             time_pass,
             time_job,

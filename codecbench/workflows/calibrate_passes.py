@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ SPECS = (
     *("lz4", "lz4:9", "lzo", "lzo_deflate", "zstd:1", "zstd:3", "zstd:9"),
 )
 SEED = 1
+_STEPS_A_REFERENCE = 25
 # Records from a few bytes to a few hundred, so that bytes and records can be told apart.
 WORKLOADS = (
     ("text", JobSpec("wordcount")),
@@ -96,13 +96,20 @@ def measure(
     rounds: int,
     progress: Progress,
 ) -> Calibration:
-    references = [reference_seconds()]
-    costs = _codec_costs(codecs, time_pass, size, rounds, progress)
-    references.append(reference_seconds())
+    references = []
+
+    def noting(message: str, done: float, total: float) -> None:
+        """The machine's speed drifts, so it is taken all along the way."""
+        if done % _STEPS_A_REFERENCE == 0 and total > 1:
+            references.append(reference_seconds())
+        progress(message, done, total)
+
+    costs = _codec_costs(codecs, time_pass, size, rounds, noting)
     plain = {stage: costs[stage]["none"] for stage in STAGES}
     job = _job_cost(run_job, plain, scratch, size, rounds, progress)
-    references.append(reference_seconds())
-    return Calibration(runtime, round(median(references), 6), job, costs)
+    # As low among the references as the least of the rounds is among the timings.
+    reference = sorted(references)[len(references) // (rounds + 1)]
+    return Calibration(runtime, round(reference, 6), job, costs)
 
 
 def _codec_costs(
@@ -131,7 +138,7 @@ def _codec_costs(
             (reads, decompress, read),
         ):
             library_seconds *= codec.name != "none"
-            entry = Pass(library_seconds, len(sample.raw), sample.records, seconds, int(stored))
+            entry = Pass(library_seconds, len(sample.raw), sample.records, int(stored), seconds)
             passes[sample.stage, codec.name].append(entry)
     return {
         stage: {

@@ -160,8 +160,8 @@ def _passes(coder: Coder, streams: Sequence[bytes], records: int, write: Run, re
     counts = coder.spec != "none"
     raw, stored = library.raw_bytes, library.stored_bytes
     return _Timed(
-        Pass(counts * library.compress_seconds, raw, records, write.cpu_seconds, stored),
-        Pass(counts * library.decompress_seconds, raw, records, read.cpu_seconds, stored),
+        Pass(counts * library.compress_seconds, raw, records, stored, write.cpu_seconds),
+        Pass(counts * library.decompress_seconds, raw, records, stored, read.cpu_seconds),
     )
 
 

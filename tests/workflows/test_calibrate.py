@@ -3,29 +3,34 @@ import random
 from pathlib import Path
 
 import pytest
+from msgspec.structs import astuple, replace
 
+import codecbench
+from codecbench.advice.profiles import load_calibration
 from codecbench.config import load_toml, shipped
-from codecbench.results.calibration import Calibration, Cost, JobCost
+from codecbench.errors import CodecbenchError
+from codecbench.results.calibration import Calibration, CodecCost, Cost, JobCost
 from codecbench.workflows import calibrate_passes
 from codecbench.workflows.calibrate import to_toml
-from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_cost, fit_job
+from codecbench.workflows.calibrate_fit import JobSample, Pass, fit_job, fit_pass
 
 
-def passes(factor, per_byte, per_record, noise=0.0):
-    rng = random.Random(factor)
-    for _ in range(30):
+def passes(cost, opening=0.0, noise=0.0):
+    rng = random.Random(1)
+    for _ in range(40):
         library, size, records = rng.uniform(0, 0.02), rng.randrange(10**7), rng.randrange(10**6)
-        seconds = factor * library + (per_byte * size + per_record * records) / 1e9
-        yield Pass(library * bool(factor), size, records, seconds * rng.gauss(1, noise))
+        stored = rng.randrange(size)
+        seconds = cost.library_factor * library + cost.overhead_ns(size, records, stored) / 1e9
+        yield Pass(library, size, records, stored, (opening + seconds) * rng.gauss(1, noise))
 
 
-def test_the_fit_recovers_what_a_codec_adds_and_what_it_spares():
-    assert fit_cost(list(passes(1.5, 1, 40)), list(passes(0, 2, 10))) == Cost(1.5, -1, 30)
+def test_the_fit_recovers_a_pass_and_leaves_out_the_opening_of_its_file():
+    assert fit_pass(list(passes(Cost(1.5, 1, 40, 3), opening=0.01))) == Cost(1.5, 1, 40, 3)
 
 
 def test_noise_makes_no_term_of_a_pass_negative():
-    cost = fit_cost(list(passes(2, 0, 100, noise=0.1)), [Pass(0, 0, 0, 0)])
-    assert cost.per_byte_ns >= 0
+    cost = fit_pass(list(passes(Cost(2, 0, 100), noise=0.1)))
+    assert min(astuple(cost)) == 0
     assert (cost.library_factor, cost.per_record_ns) == pytest.approx((2, 100), rel=0.15)
 
 
@@ -43,6 +48,38 @@ def test_a_shipped_calibration_is_written_as_it_is_read(name, tmp_path):
     assert {"deflate", "gzip", "bzip2", "snappy", "lz4"} <= calibration.codecs["map_output"].keys()
     (tmp_path / "copy.toml").write_text(to_toml(calibration))
     assert load_toml(tmp_path / "copy.toml", Calibration) == calibration
+
+
+def test_the_stored_calibration_still_opens_and_a_wrong_one_is_refused(tmp_path):
+    stored = Path(__file__).parents[1] / "stored/calibration-1.toml"
+    assert load_calibration(stored).codecs["map_output"]["snappy"].write.per_record_ns == 70.1
+    for old, new, words in [
+        ("schema_version = 1", "schema_version = 2", "(?i)upgrade"),
+        ("70.1", "-70.1", "per_record_ns"),
+        ("0.007425", "0", "reference_seconds"),
+        ("per_task_ms", "per_task_s", "per_task_ms"),
+    ]:
+        (tmp_path / "mine.toml").write_text(stored.read_text().replace(old, new))
+        with pytest.raises(CodecbenchError, match=words):
+            load_calibration(tmp_path / "mine.toml")
+
+
+def test_advice_takes_what_a_codec_adds_from_the_calibration(tmp_path):
+    """A codec that spares all of the plain pass saves exactly that, and no more than the stage."""
+    free, plain = Cost(0), Cost(0, per_record_ns=1000)
+    codecs = {"none": CodecCost(plain, free), "snappy": CodecCost(free, free)}
+    (tmp_path / "in").write_bytes(b"one two\n" * 5000)
+    tuned = codecbench.tune(tmp_path / "in", codecs=["snappy"], budget=0.1)
+    reference = tuned.measurements.reference_seconds
+    mine = Calibration("mine", reference, JobCost(), {"map_output": codecs})
+    for spills, passes in ((True, 2), (False, 1)):
+        (tmp_path / "mine.toml").write_text(to_toml(replace(mine, reducers_spill=spills)))
+        shuffle = codecbench.readvise(tuned, calibration=tmp_path / "mine.toml").stages[
+            "map_output"
+        ]
+        assert shuffle.candidate("snappy").codec_cpu_seconds == pytest.approx(-0.01 * passes)
+        assert shuffle.candidate("none").cpu_seconds == pytest.approx(0.01 * passes)
+        assert shuffle.candidate("snappy").cpu_seconds == pytest.approx(0)
 
 
 def test_refusals_come_before_any_measuring(run):
@@ -66,7 +103,8 @@ def test_calibrating_hadoop_leaves_out_what_it_cannot_run(hadoop, run, briefly):
     costs = load_toml("calibration-hadoop.toml", Calibration).codecs["map_output"]
     assert costs.keys() == printed["codecs"]["input"].keys()
     assert "deflate" in costs
-    assert ("zstd" in costs) == hadoop.can_run("org.apache.hadoop.io.compress.ZStandardCodec")
+    for name in ("zstd", "lzo"):
+        assert (name in costs) == (codecbench.get_codec(name).hadoop_class in hadoop.codecs)
 
 
 @pytest.mark.slow

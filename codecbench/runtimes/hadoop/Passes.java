@@ -21,7 +21,6 @@ import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.mapred.IFile;
 import org.apache.hadoop.mapred.IFileInputStream;
-import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.lib.input.FileSplit;
 import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
@@ -34,9 +33,6 @@ class Passes {
   static final Path SCRATCH = FileVerbs.local(System.getProperty("java.io.tmpdir") + "/pass");
 
   static Object time(Configuration conf, String format, String name, String in) throws Exception {
-    if (format.equals("ifile") && !name.isEmpty()) {
-      name = conf.get(MRJobConfig.MAP_OUTPUT_COMPRESS_CODEC); // see Codecs.registerLzo
-    }
     CompressionCodec codec = name.isEmpty() ? null : Codecs.named(conf, name);
     byte[] raw = Files.readAllBytes(Paths.get(in));
     return format.equals("ifile") ? ifile(conf, codec, raw) : text(conf, codec, raw);

@@ -87,11 +87,11 @@ class Hadoop:
             stack.callback(self._stop)
             about = self.ask("about")
             self.version: str = about["version"]
-            self._runnable: list[str] = about["codecs"]
+            self.codecs: list[str] = about["codecs"]  # the classes that work here
             self._stand_ins = {
                 wanted: stand_in
                 for wanted, stand_in in _AIRCOMPRESSOR.items()
-                if wanted not in self._runnable and stand_in in self._runnable
+                if wanted not in self.codecs and stand_in in self.codecs
             }
             self._cleanup = stack.pop_all()
         return self
@@ -101,7 +101,7 @@ class Hadoop:
 
     def can_run(self, codec_class: str) -> bool:
         """Whether the class, or a stand-in for it, works here. Zstandard needs libhadoop."""
-        return codec_class in self._runnable or codec_class in self._stand_ins
+        return codec_class in self.codecs or codec_class in self._stand_ins
 
     def label(self, properties: Properties = None) -> str:
         """The runtime's name and version, and any stand-in that these properties would use."""
