@@ -12,6 +12,7 @@ class JobHistory(Struct, frozen=True, kw_only=True):
     target: str  # "hadoop" or "spark"
     map_tasks: int | None = None
     reduce_tasks: int | None = None
+    input_files: int | None = None
     input_stored_bytes: int | None = None
     input_records: int | None = None
     map_output_records: int | None = None  # as emitted, before any combiner

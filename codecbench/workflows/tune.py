@@ -94,7 +94,8 @@ def tune(
                 Path(stack.enter_context(tempfile.TemporaryDirectory())), sample_bytes // 2
             )
             size = size or TB
-            each = each or (size // past.map_tasks + 1 if past and past.map_tasks else GB)
+            count = past and (past.input_files or past.map_tasks)
+            each = each or (size // count + 1 if count else GB)
             question = Question(files, spec, profile, past, sample_bytes, size, each)
         # Started first, so that a missing runtime is reported before the wait.
         rig = (
@@ -109,7 +110,7 @@ def tune(
             measurements.dataset, names=[redact(name) for name in names], generated=not names
         )
         for stage in ("map_output", "reduce_output"):
-            measurements.stages[stage].proxy |= bool(past) and spec.is_built_in
+            measurements.stages[stage].proxy |= bool(past and past.counters) and spec.is_built_in
         measurements.notes[:0] = caveats(measurements, question)
         result = advise(measurements, profile, objective)
         if rig:

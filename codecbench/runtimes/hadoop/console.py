@@ -77,10 +77,17 @@ def read_console(pasted: str, source: str) -> PastRun | None:
             )
     if not counters:
         return None
-    splits = re.findall(r"number of splits: ?(\d{1,9})", text)
     return PastRun(
-        counters, map_tasks=int(splits[0]) if len(splits) == 1 else None, wall_seconds=_wall(text)
+        counters,
+        input_files=_logged(text, r"total input (?:files|paths) to process ?:"),
+        map_tasks=_logged(text, "number of splits:"),
+        wall_seconds=_wall(text),
     )
+
+
+def _logged(text: str, words: str) -> int | None:
+    found = re.findall(rf"{words} ?(\d{{1,9}})", text)
+    return int(found[0]) if len(found) == 1 else None
 
 
 def _wall(text: str) -> float | None:

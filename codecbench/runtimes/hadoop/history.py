@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from msgspec import structs
+
 from codecbench.codecs import properties as keys
 from codecbench.config import read_text
 from codecbench.errors import CodecbenchError, CodecbenchWarning
@@ -14,7 +16,7 @@ from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
 from codecbench.runtimes.hadoop.console import read_console
 from codecbench.runtimes.hadoop.jhist import read_jhist
-from codecbench.runtimes.hadoop.past_run import PastRun, summarise
+from codecbench.runtimes.hadoop.past_run import INPUT_FILES, PastRun, summarise
 from codecbench.runtimes.settings import read_site_xml
 
 _SWITCH, _NUMBER = r"(?i:true|false)", r"-?\d{1,19}(\.\d{1,19})?[kmgKMG]?"
@@ -27,6 +29,7 @@ USED_SETTINGS = {
     keys.LZ4_HIGH: _SWITCH,
     keys.BZIP2_LEVEL: _NUMBER,
     keys.ZSTD_LEVEL: _NUMBER,
+    INPUT_FILES: r"[0-9]{1,9}",
     "dfs.blocksize": _NUMBER,
     "dfs.replication": _NUMBER,
     "mapreduce.input.fileinputformat.split.maxsize": _NUMBER,
@@ -66,7 +69,7 @@ def read_history(paths: StrPath | Iterable[StrPath]) -> JobHistory:
         if not found:
             raise CodecbenchError(
                 f"{given} holds no Hadoop counters, .jhist file or settings XML. Save the "
-                "`Counters:` block that the job prints, or for Spark add --target spark."
+                "counters that the job prints when it ends, or for Spark add --target spark."
             )
     confs = sorted(dict.fromkeys(confs), key=lambda path: bool(_JOB_CONF.fullmatch(path.name)))
     _require_one_job([*runs, *confs])
@@ -76,10 +79,18 @@ def read_history(paths: StrPath | Iterable[StrPath]) -> JobHistory:
     source = ", ".join(path.name for path in [*runs, *confs])
     settings, unread = _used(read_site_xml(*confs), source)
     codecs = _codecs(settings, unread, source)
-    if not runs:
-        return JobHistory(source=source, target="hadoop", codecs=codecs, settings=settings)
-    fullest = max(runs.values(), key=lambda run: run.reduce_tasks is not None)
-    return summarise(fullest, source, codecs, settings)
+    history = JobHistory(source=source, target="hadoop", codecs=codecs, settings=settings)
+    if runs:
+        fullest = max(runs.values(), key=lambda run: run.reduce_tasks is not None)
+        history = summarise(fullest, source, codecs, settings)
+    return _without_doubtful_codecs(history)
+
+
+def _without_doubtful_codecs(history: JobHistory) -> JobHistory:
+    """Settings that name no codec we know, or that the counters belie, must not reach the job."""
+    doubtful = {switch for stage, switch in keys.SWITCHES.items() if stage not in history.codecs}
+    kept = {k: v for k, v in history.settings.items() if k.removesuffix(".codec") not in doubtful}
+    return structs.replace(history, settings=kept)
 
 
 def _files_in(given: Path) -> list[Path]:

@@ -8,6 +8,7 @@ from codecbench.errors import CodecbenchWarning
 from codecbench.results.base import Stage
 from codecbench.results.history import JobHistory
 
+INPUT_FILES = "mapreduce.input.fileinputformat.numinputfiles"  # a job writes this in its conf
 _FILE_SYSTEM = re.compile(r"(?!FILE_)[A-Z0-9]+_BYTES_(READ|WRITTEN)")
 _END_MARKER, _CHECKSUM = 2, 4  # the bytes that close each map's segment for each reducer
 
@@ -17,6 +18,7 @@ class PastRun:
     """What a console log or a .jhist file says. None means that it does not."""
 
     counters: dict[str, int]
+    input_files: int | None = None
     map_tasks: int | None = None
     reduce_tasks: int | None = None
     wall_seconds: float | None = None
@@ -43,6 +45,7 @@ def summarise(
         target="hadoop",
         map_tasks=maps,
         reduce_tasks=reduces,
+        input_files=run.input_files or int(settings.get(INPUT_FILES, 0)) or None,
         input_stored_bytes=_stored_bytes(run, "READ", less=count("SPLIT_RAW_BYTES", 0)),
         input_records=count("MAP_INPUT_RECORDS"),
         map_output_records=count("MAP_OUTPUT_RECORDS"),

@@ -29,15 +29,19 @@ class Setup(NamedTuple):
     properties: Mapping[str, str]
 
 
-def run_job(
-    hadoop: Hadoop, job: JobSpec, source: Path, output: Path, properties: Mapping[str, str]
-) -> JobRun:
-    """One run of a built-in job's Java twin."""
+def require_twin(job: JobSpec) -> None:
     if not job.is_built_in:
         raise CodecbenchError(
             f"Only the built-in jobs can be run on Hadoop ({', '.join(BUILT_IN)}), and this job is "
             f"{job.name}. Choose the one that shuffles most like yours."
         )
+
+
+def run_job(
+    hadoop: Hadoop, job: JobSpec, source: Path, output: Path, properties: Mapping[str, str]
+) -> JobRun:
+    """One run of a built-in job's Java twin."""
+    require_twin(job)
     options = asdict(job)
     settings = {**options.pop("settings"), **properties}
     for key in _PACKAGES.keys() & settings.keys():

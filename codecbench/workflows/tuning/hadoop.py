@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
 
+from codecbench.advice.waves import SLOP
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import get_codec
 from codecbench.codecs.properties import codecs_in
@@ -33,8 +35,10 @@ from codecbench.workflows.tuning.text_tasks import Shape
 
 # Hadoop's default of one reducer suits no large job. These are Hive's.
 _INPUT_PER_REDUCER, _MOST_REDUCERS = 256 * MB, 1009
+_MOST_EXPANSION = 1000
 _MOST_TRIAL_REDUCERS = 4
 _INPUT_KEY = re.compile(r"inputformat|block\.size|dfs\.blocksize")
+_NAME_IT = "Add the job's conf to --history, or give its codec with -D."
 _CHECKSUM_BYTES = 4
 _BUFFER_BYTES_PER_RECORD = 16
 
@@ -59,15 +63,28 @@ class HadoopRuntime(Runtime):
         return None if container and codec.name == "lzo" else super().coder(stage, container, spec)
 
     def sample(self, question: Question, progress: Progress) -> Sampled:
-        sampled = super().sample(question, progress)
+        sampled = super().sample(replace(question, file_size=_file_size(question)), progress)
+        past = question.history
+        made = max(past.shuffle_raw_bytes or 0, past.output_stored_bytes or 0) if past else 0
+        if made > _MOST_EXPANSION * question.projected_bytes:
+            # A job such as TeraGen makes its own data, so its stand-in needs as much to read.
+            fed = super().sample(replace(question, dataset_size=made), progress)
+            sampled = fed._replace(stages=fed.stages | {"input": sampled.stages["input"]})
         if read_properties(question.job.settings).output_format == "SequenceFileOutputFormat":
             sampled.stages["reduce_output"].samples.container = "sequencefile"
-        return sampled
+        return sampled._replace(notes=[*sampled.notes, *self._unknown_codecs(question)])
+
+    def _unknown_codecs(self, question: Question) -> Iterator[str]:
+        history, known = question.history, self.current(question)
+        if history and history.shuffle_stored_bytes and "map_output" not in known:
+            yield f"The history does not name the map output's codec, if it has one. {_NAME_IT}"
+        if history and history.output_stored_bytes and "reduce_output" not in known:
+            yield f"The history's output size is taken to be uncompressed. {_NAME_IT}"
 
     def shape(self, question: Question, raw_bytes: float) -> Shape:
         history, settings = question.history, question.job.settings
         given = read_properties(settings)
-        block = given.block_size if "dfs.blocksize" in settings else question.cluster.block_size
+        block = _block_size(question)
         task_bytes = max(given.min_split, min(given.max_split or block, block))
         packs_files = given.input_format == "CombineTextInputFormat"
         if packs_files:
@@ -92,6 +109,27 @@ class HadoopRuntime(Runtime):
         require_twin(question.job)
         with Hadoop(cluster=submit) as hadoop:
             yield _Rig(hadoop, self.trial_job(question.job))
+
+
+def _file_size(question: Question) -> int | None:
+    """What the history shows of the job's files, where those given are only a part of them."""
+    history, size = question.history, question.projected_bytes
+    if question.file_size or not history or 1 / SLOP < question.scale < SLOP:
+        return question.file_size
+    if history.input_files:
+        return math.ceil(size / history.input_files)
+    block = _block_size(question)
+    if not history.map_tasks or max(file.size for file in question.files) > block:
+        return None
+    # Tasks of a full block each come from files of many blocks. Any others read a file each.
+    each = math.ceil(size / history.map_tasks)
+    return size if 1 / SLOP < each / block < SLOP else each
+
+
+def _block_size(question: Question) -> int:
+    settings = question.job.settings
+    is_given = "dfs.blocksize" in settings
+    return read_properties(settings).block_size if is_given else question.cluster.block_size
 
 
 def _passes(given: Properties, history: JobHistory | None, trace: Trace, larger: float) -> float:

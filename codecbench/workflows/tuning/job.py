@@ -29,8 +29,9 @@ def job_for(
     """The job, with its history's settings beneath its own. If none is named, the likeliest."""
     if not isinstance(job, JobSpec):
         usual = "streaming" if "mapper" in options else "wordcount"
-        name = os.fspath(job) if job else _most_like(history) if history and not options else usual
-        job = job_spec(name, settings=settings, **options)
+        if history and history.counters and not (job or options):
+            usual, options = _most_like(history)
+        job = job_spec(os.fspath(job or usual), settings=settings, **options)
     if not history:
         return job
     past = {key: value for key, value in history.settings.items() if key in HONOURED}
@@ -52,6 +53,8 @@ def affordable_bytes(question: Question, seconds: float) -> float:
     return speed * seconds * _JOB_SHARE * default_threads()
 
 
-def _most_like(history: JobHistory) -> str:
+def _most_like(history: JobHistory) -> tuple[str, dict[str, bool]]:
     size, records = history.shuffle_raw_bytes, history.shuffle_records
-    return "wordcount" if size and records and size / records < _SHORT_RECORD else "sort"
+    if size and records and size / records < _SHORT_RECORD:
+        return "wordcount", {"combiner": bool(history.counters.get("COMBINE_INPUT_RECORDS"))}
+    return "sort", {}
