@@ -12,10 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codecbench.results.measurements import Measured, StageSamples
+from codecbench.units import MiB
 
 Vector = NDArray[np.float64]
 
 _UNKNOWN_SPREAD = 0.06  # between pieces, when too few were measured to tell
+_CUT_ERROR = 0.002  # from blocks that fall elsewhere in a piece than in its stream
+_DEEP_WINDOW = 8 * MiB  # zstd's levels with such a window search all of it
 
 
 class Projection(NamedTuple):
@@ -33,6 +36,7 @@ def project(stage: StageSamples) -> dict[str, Projection]:
     weights, raw, pilot = _columns(stage)
     fixed = sum(piece.weight * piece.fixed_bytes for piece in stage.pieces)
     likeness = np.log(pilot / raw)
+    cut_error = _CUT_ERROR * any(piece.stream_bytes for piece in stage.pieces)
     projections = {"none": Projection(stage.raw_bytes, 0, 0, 0, 0)}
     for measured in (each for each in stage.candidates if each.codec != "none"):
         stored, packing, unpacking = _by_piece(measured)
@@ -43,7 +47,8 @@ def project(stage: StageSamples) -> dict[str, Projection]:
         size, size_error = _extend(shares, mass * stage.ratio_shift * then / now, likeness)
         compress, time_error = _extend(packing / raw[: len(stored)], weights * raw, likeness)
         decompress, _ = _extend(unpacking / raw[: len(stored)], weights * raw, likeness)
-        size_error = math.hypot(size_error, float(np.average(1 - warm, weights=weights * raw)) / 4)
+        warm_error = float(np.average(1 - warm, weights=weights * raw)) / 3
+        size_error = math.hypot(size_error, warm_error, cut_error)
         projections[measured.codec] = Projection(
             size + fixed, compress, decompress, size_error, time_error
         )
@@ -121,7 +126,7 @@ def _warm_share(window: int, stage: StageSamples) -> Vector:
     """What is left of each piece's stored size when it follows the rest of its stream.
 
     A piece starts with an empty window. Halving it shows what one such start costs. A long stream
-    gains as much again, and half as much for each doubling of the length up to the window.
+    gains as much again, and up to as much for each doubling of the length as far as the window.
     """
     pieces, shares = stage.pieces, np.ones(len(stage.pieces))
     halved = [each for each in stage.candidates if each.halved]
@@ -134,7 +139,6 @@ def _warm_share(window: int, stage: StageSamples) -> Vector:
         for number, piece in enumerate(pieces):
             if piece.stream_bytes > length:
                 reach = max(length, min(window, piece.stream_bytes))
-                shares[number] = gain ** (
-                    math.log2(reach / length) / 2 + 1 - reach / piece.stream_bytes
-                )
+                doublings = math.log2(reach / length) * (1 if window >= _DEEP_WINDOW else 0.5)
+                shares[number] = gain ** (doublings + 1 - reach / piece.stream_bytes)
     return shares

@@ -26,7 +26,6 @@ from codecbench.workflows.tuning.pieces import Piece, StageData, pilot_bytes
 _FEWEST_TIMINGS = 3  # a stage with fewer pieces has them timed again
 _SETTLED_PIECES, _SETTLED_SECONDS, _SETTLED_ERROR = 7, 0.2, 0.004
 _HALVED_PIECES = 7
-_SLOWEST_HALVED = 0.4  # seconds for a piece: a slower level borrows what a quicker one shows
 _HOPELESS_SHARE = 1 / 5
 _SLOWEST_SHUFFLE = 25  # times the median candidate: data that is read once cannot repay more
 
@@ -45,11 +44,12 @@ class _Turn(NamedTuple):
     pieces: list[Piece]
     number: int
 
-    def task(self) -> tuple[Coder, list[bytes], bool]:
+    def task(self, allowance: float) -> tuple[Coder, list[bytes], float]:
+        """With the most seconds to spend on its halves. A slower level borrows a quicker one's."""
         piece = self.pieces[self.number]
         is_typical = piece.stream_bytes and 2 * piece.raw_bytes > self.pieces[0].raw_bytes
         halve = is_typical and self.measured.window and self.number < _HALVED_PIECES
-        return self.coder, piece.streams, bool(halve)
+        return self.coder, piece.streams, allowance if halve else 0
 
 
 def measure(
@@ -68,7 +68,7 @@ def measure(
                 measured = Measured(coder.spec, coder.library, _window(coder))
                 data.samples.candidates.append(measured)
                 first += [_Turn(coder, measured, data.samples, pieces, 0)] * (coder.spec != "none")
-    _take(first, mapper)
+    _take(first, budget, mapper)
     for stage, data in stages.items():
         _drop_hopeless(stage, [each for each in data.samples.candidates if each.timings])
     later = (pair for turn in first for pair in _later(turn, budget.each))
@@ -77,7 +77,7 @@ def measure(
     while queue and time.monotonic() < budget.deadline:
         progress("Measuring codecs", 1.2 - _expected(queue) / total, 1.2)
         batch = _batch(queue, budget.each / 2)
-        _take(batch, mapper)
+        _take(batch, budget, mapper)
         touched = {id(turn.measured): turn for turn in batch}
         settled = {key for key, turn in touched.items() if _is_settled(turn)}
         queue = [turn for turn in queue[len(batch) :] if id(turn.measured) not in settled]
@@ -111,18 +111,18 @@ def _window(coder: Coder) -> int:
     return 1 << zstandard.ZstdCompressionParameters.from_level(codec.level or 0).window_log
 
 
-def _take(turns: list[_Turn], mapper: Mapper) -> None:
-    outcomes = mapper(_time, [turn.task() for turn in turns])
+def _take(turns: list[_Turn], budget: Budget, mapper: Mapper) -> None:
+    outcomes = mapper(_time, [turn.task(budget.each) for turn in turns])
     for turn, (timing, halved) in zip(turns, outcomes, strict=True):
         turn.measured.timings.append((turn.number, timing))
         if halved:
             turn.measured.halved.append((turn.number, halved))
 
 
-def _time(task: tuple[Coder, list[bytes], bool]) -> tuple[Timing, int]:
-    coder, streams, halve = task
+def _time(task: tuple[Coder, list[bytes], float]) -> tuple[Timing, int]:
+    coder, streams, halving_seconds = task
     timing = time_round_trip(coder, streams)
-    if not halve or timing.compress_seconds > _SLOWEST_HALVED:
+    if timing.compress_seconds >= halving_seconds:
         return timing, 0
     middle = len(streams[0]) // 2
     return timing, sum(len(coder.compress(h)) for h in (streams[0][:middle], streams[0][middle:]))
