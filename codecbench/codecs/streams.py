@@ -53,6 +53,7 @@ class Writer(io.BufferedIOBase):
         self._threaded = threads > 1 and encoder.parallel
         self._pipeline = Pipeline[Any](threads)
         self._partial, self._before, self._size = bytearray(), memoryview(b""), 0
+        self._last_byte = b""
         self._store(encoder.start())
 
     def writable(self) -> bool:
@@ -97,6 +98,7 @@ class Writer(io.BufferedIOBase):
                 self._pack(memoryview(self._partial), self._threaded and bool(self._before))
             self._join(self._pipeline.drain())
             self._store(self._encoder.finish(self._size))
+            write_all(self._sink, self._last_byte)
         except BaseException:
             self.abandon()
             raise
@@ -126,7 +128,11 @@ class Writer(io.BufferedIOBase):
             self._store(self._encoder.join(packed))
 
     def _store(self, data: bytes) -> None:
-        write_all(self._sink, data)
+        """All but the last byte. A run of whole blocks or frames would pass for a whole stream."""
+        if data:
+            write_all(self._sink, self._last_byte)
+            write_all(self._sink, memoryview(data)[:-1])
+            self._last_byte = data[-1:]
 
 
 def write_all(sink: IO[bytes] | io.IOBase, data: Bytes) -> None:

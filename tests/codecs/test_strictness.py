@@ -273,12 +273,13 @@ def test_a_reader_keeps_failing_after_an_error():
             reader.read()
 
 
-def test_an_exception_leaves_a_stream_without_its_end():
+@pytest.mark.parametrize("name", ["gzip", "lzo", "zstd", *BLOCK_CODECS])
+def test_an_exception_leaves_a_stream_that_cannot_pass_for_whole(name):
     sink = io.BytesIO()
-    with pytest.raises(KeyError), get_codec("gzip").writer(sink) as writer:
-        writer.write(b"half")
+    with pytest.raises(KeyError), get_codec(name).writer(sink) as writer:
+        writer.write(bytes(writer.piece_size))
         raise KeyError
-    failure("gzip", sink.getvalue())
+    assert "cut short" in failure(name, sink.getvalue()).problem
 
 
 def test_a_writer_copies_a_buffer_that_the_caller_reuses():
