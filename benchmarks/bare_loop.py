@@ -1,6 +1,6 @@
 """`bench` beside the same work in a bare loop, and beside `zstd -b` and `lz4 -b`.
 
-python -m benchmarks.bare_loop FILE [--seconds 5]
+python -m benchmarks.bare_loop FILE [--turns 15]
 """
 
 import argparse
@@ -27,7 +27,7 @@ from codecbench.benchmarking.timing import Clocks
 from codecbench.codecs import get_codec
 from codecbench.results.bench import Case
 
-SIZE = 4 * 2**20
+SIZE = 2**20
 SECONDS = 0.02  # of a bare loop's turn
 
 
@@ -57,8 +57,7 @@ def bare_loops(compress, decompress, chunks):
     def speed(call, inputs):
         ends = [time.perf_counter()]
         while ends[-1] - ends[0] < SECONDS:
-            for item in inputs:
-                call(item)
+            list(map(call, inputs))  # the output is kept, as it must be to be of use
             ends.append(time.perf_counter())
         warm = ends[1:] if len(ends) > 2 else ends
         return sum(map(len, chunks)) * (len(warm) - 1) / (warm[-1] - warm[0]) / 1e6
@@ -66,21 +65,19 @@ def bare_loops(compress, decompress, chunks):
     return lambda: [speed(compress, chunks), speed(decompress, packed)]
 
 
-def compare(spec, calls, data, seconds):
+def compare(spec, calls, data, count):
     """Speeds in many short turns, and gaps turn by turn, so that the machine's drift cancels."""
     codec = get_codec(spec, "cluster")
     step = codec.chunk_limit or len(data)
     chunks = [data[at : at + step] for at in range(0, len(data), step)]
-    meter = Meter(RoundTrip(Case(spec, "data", spec), Data.of([data])), "", Clocks())
+    meter = Meter(RoundTrip(Case(spec, "data", spec), Data.of([data])), "", Clocks(), False)
     meter.first_pass()
     runners = {
         "bench": lambda: [len(data) / s / 1e6 for s in meter.sample().wall_seconds.values()],
         "codec": bare_loops(codec.compress, codec.decompress, [data]),
         "library": bare_loops(*calls, chunks),
     }
-    turns, end = [], time.monotonic() + seconds
-    while time.monotonic() < end:
-        turns.append({name: runners[name]() for name in random.sample(list(runners), 3)})
+    turns = [{name: runners[name]() for name in random.sample([*runners], 3)} for _ in range(count)]
     for index, phase in enumerate(("compress", "decompress")):
         row = [spec, phase, median(turn["bench"][index] for turn in turns)]
         for other in ("codec", "library"):
@@ -98,15 +95,15 @@ def tool(*words):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", help="its first 4 MiB are used")
-    parser.add_argument("--seconds", type=float, default=5, help="for each codec")
+    parser.add_argument("file", help="its first MiB is used")
+    parser.add_argument("--turns", type=int, default=15, help="for each codec")
     options = parser.parse_args()
     with open(options.file, "rb") as file:
         data = file.read(SIZE)
     rows = [
         row
         for spec, calls in libraries().items()
-        for row in compare(spec, calls, data, options.seconds)
+        for row in compare(spec, calls, data, options.turns)
     ]
     headers = ["Codec", "Phase", "bench", "Codec in a loop", "Gap", "Library in a loop", "Gap"]
     print(table(headers, rows, 0), end="\n\n")

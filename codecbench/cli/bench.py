@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     metavar="SPEC",
     help="Measure this in place of the suite's cases: snappy, gzip:6, zstd:1-9. Repeatable.",
 )
-@click.option("--size", type=SIZE, help="The most to take of each dataset.  [for a PATH: 4MiB]")
+@click.option(
+    "--size", type=SIZE, help="The most to take of each dataset.  [default: 4MiB for a PATH]"
+)
 @click.option("--budget", type=DURATION, help="Time to spend on timing.  [default: the suite's]")
 @click.option("--whole", is_flag=True, help="Then measure every byte, however long that takes.")
 @spark_option

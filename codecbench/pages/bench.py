@@ -14,6 +14,7 @@ from codecbench.units import MB, format_duration, format_rate, format_size
 
 CSV = "result.csv"
 PHASES = ("compress", "decompress")
+MOST_POINTS = 60  # that can be told apart; with more, a chart shows the front alone
 SPLITTING = {"itself": "yes", "index": "with index", "no": "no"}
 METHOD = (
     "Speeds are uncompressed bytes a second: the median of the rounds, and how far its 95% "
@@ -125,6 +126,7 @@ def _scatter(dataset: Dataset, rows: list[Figures], phase: str) -> doc.Scatter:
     points = [
         doc.Point(row.measurement.case.label, x, y, front)
         for row, (x, y), front in zip(rows, places, pareto_front(places), strict=True)
+        if front or len(rows) <= MOST_POINTS
     ]
     speed = doc.Axis(f"{phase.title()} speed", "rate", log=True)
     return doc.Scatter(f"{dataset.name}: {phase}", speed, doc.Axis("Ratio", "ratio"), points)

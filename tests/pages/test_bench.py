@@ -30,6 +30,11 @@ def test_the_front_leaves_out_what_is_slower_and_larger():
     assert {point.label for point in compress.points if point.front} == {"fast", "dense"}
 
 
+def test_a_crowded_chart_shows_the_front_alone():
+    cases = [measurement(str(n), n / 100, rounds=1, noise=0) for n in range(1, 100)]
+    assert [point.label for point in charts(bench.page(result(*cases)))[0].points] == ["1"]
+
+
 def test_a_comparison_gives_a_figure_only_to_a_real_change():
     before = result(measurement("a"), measurement("b"))
     after = result(measurement("a"), measurement("b", 0.02, noise=0))
