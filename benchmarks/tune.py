@@ -6,6 +6,7 @@ python benchmarks/tune.py WORK [PATH...]    # those paths, or with none, large g
 import gzip
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 from harness import CODECBENCH, machine, race, run, table
@@ -36,7 +37,9 @@ def many_files(folder, count, size, pack=bytes, suffix=""):
 GENERATED = {
     "10 GB in one file": lambda path: one_large_file(path, 10 * GB),
     "20,000 small files": lambda path: many_files(path, 20_000, 20_000),
-    "40 gzip files": lambda path: many_files(path, 40, 100 * MB, gzip.compress, ".gz"),
+    "40 gzip files": lambda path: many_files(
+        path, 40, 100 * MB, partial(gzip.compress, compresslevel=1), ".gz"
+    ),
 }
 
 

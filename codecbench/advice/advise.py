@@ -190,11 +190,12 @@ def _summed(parts: list[tuple[Interval, float]]) -> Interval:
 
 def _combiner(shuffle: Priced, measurements: Measurements) -> Combiner | None:
     """Combined records compress less well, so the saving in stored bytes is measured apart."""
-    job = measurements.job
-    if not job.combined_share or not job.combined_stored_share:
+    job, shares = measurements.job, measurements.job.combined_shares
+    if not shares:
         return None
-    share = job.combined_share if shuffle.codec == "none" else job.combined_stored_share
-    saved = [1 / left - 1 if job.combiner else 1 - left for left in (share, job.combined_share)]
+    name = get_codec(shuffle.codec).name
+    share = shares.get(name) or shares["lz4" if name.startswith("lzo") else "zstd"]
+    saved = [1 / left - 1 if job.combiner else 1 - left for left in (share, shares["none"])]
     time = shuffle.time
     seconds = (time.disk + time.network) * saved[0] + (time.cpu + time.waiting) * saved[1]
     return Combiner(job.combiner, 1 - share, shuffle.option.stored_bytes * saved[0], seconds)

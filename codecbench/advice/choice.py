@@ -9,7 +9,7 @@ from codecbench.results.base import STAGES, Stage
 from codecbench.results.tune import Flip, Objective, Plan
 
 Z90 = 1.645
-SLOWEST, FASTEST = 1e6 / 8, 1e12 / 8  # the networks that are searched for a flip, in bytes a second
+SLOWEST, FASTEST = 1e7 / 8, 4e11 / 8  # the networks that are searched for a flip, in bytes a second
 _TIMER_NOISE = 0.05  # between two timings of the same work
 _SAME = 0.005  # a difference that nobody could measure on a cluster
 _MOST_CONCEDED = 0.02  # to a tied candidate that is easier to adopt

@@ -108,6 +108,23 @@ def read_at(
         return _gather(_unpack_from(stored, layout, 0, raw_bytes), raw_bytes, layout, file)
 
 
+def read_through(
+    file: DataFile, stored_offsets: Sequence[int], raw_bytes: int, layout: Layout
+) -> list[Piece]:
+    """Pieces from near rising offsets of a file that cannot seek, decoding all that is between."""
+    with opened(file, 64 * KiB) as stored:
+        stream = _stream(stored.source(), layout.content)
+        pieces = (
+            _gather(_from(stream, offset), raw_bytes, layout, file, whole_start=False)
+            for offset in stored_offsets
+        )
+        return [piece for piece in pieces if piece.data]
+
+
+def _from(stream: Iterator[Unpacked], offset: int) -> Iterator[Unpacked]:
+    return (piece for piece in stream if piece.end > offset)
+
+
 def _index_or_nothing(stored: OpenFile, format: Format) -> Sequence[int]:
     try:
         return trusted_index(stored, format) or ()
@@ -176,14 +193,14 @@ def _unpack_from(
 
 def _stream(source: Source, format: Format) -> Iterator[Unpacked]:
     """A decoder's output, grouped by how far it had read, so that the two keep step."""
-    held, end = list[bytes](), 0
+    held, start, end = list[bytes](), 0, 0
     for raw in format.decode(source):
         if held and source.offset != end:
-            yield Unpacked(0, end, b"".join(held))
-            held = []
+            yield Unpacked(start, end, b"".join(held))
+            held, start = [], end
         held.append(raw)
         end = source.offset
-    yield Unpacked(0, source.offset, b"".join(held))
+    yield Unpacked(start, source.offset, b"".join(held))
 
 
 def _gather(

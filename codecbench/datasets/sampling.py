@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from typing import NamedTuple
 
-from codecbench.datasets.access import Layout, describe, read_at
+from codecbench.datasets.access import Layout, Piece, describe, read_at, read_through
 from codecbench.datasets.listing import DataFile
 from codecbench.errors import CodecbenchError
 
 STRETCH_BYTES = 1_800_000  # two of bzip2's blocks, and about zstd's window
 MOST_FILES = 600
 _READERS = 12  # a remote store is slow to answer, not to send
+_REACH = 16  # budgets of content: up to this, files that cannot seek are decoded throughout
 _GOLDEN = 0.618034
 
 
@@ -25,11 +26,7 @@ class Stretch(NamedTuple):
     file: DataFile
     layout: Layout
     file_bytes: float  # the whole file, decompressed: an estimate unless this is all of it
-
-    @property
-    def head_only(self) -> bool:
-        """Whether the rest of its file was out of reach."""
-        return not self.layout.seekable and self.file_bytes > len(self.data)
+    head_only: bool = False  # whether the rest of its file was out of reach
 
 
 def sample(files: Sequence[DataFile], budget: int) -> list[Stretch]:
@@ -39,7 +36,6 @@ def sample(files: Sequence[DataFile], budget: int) -> list[Stretch]:
 
 def whole(files: Sequence[DataFile], budget: int) -> list[Stretch]:
     """One stretch for each file, or none at all if together they are over the budget."""
-
     if len(files) > MOST_FILES or sum(file.size for file in files) > budget:
         return []
     stretches = []
@@ -73,28 +69,39 @@ def spread(
         places.setdefault(index, []).append(offset - ends[index] + files[index].size)
 
     def read(index: int) -> list[Stretch]:
-        return _read(files[index], places[index], min(most, stretch_bytes), ends[-1] / count)
+        size, step = min(most, stretch_bytes), ends[-1] / count
+        return _read(files[index], places[index], size, step, _REACH * budget / ends[-1])
 
     with ThreadPoolExecutor(_READERS) as pool:
         return _require_content([each for found in pool.map(read, places) for each in found], files)
 
 
-def _read(file: DataFile, offsets: list[int], size: int, step: float) -> list[Stretch]:
+def _read(
+    file: DataFile, offsets: list[int], size: int, step: float, most_expansion: float
+) -> list[Stretch]:
     """The stretches at these offsets of one file, each standing for `step` stored bytes."""
     layout = describe(file)
-    # On a grid, the head of a file is as likely as any other part, and stretches do not overlap.
-    cell = max(1, size if layout.codec is None else size // 8)
-    hits = Counter(offset // cell * cell if layout.seekable else 0 for offset in offsets)
-    stretches = []
-    for offset, times in hits.items():
-        piece = read_at(file, offset, size if layout.seekable else size * times, layout)
-        if piece.data:
-            expansion = len(piece.data) / piece.stored_bytes
-            is_all = piece.at_end and piece.start == 0
-            file_bytes = len(piece.data) if is_all else file.size * expansion
-            weight = step * times / piece.stored_bytes
-            stretches.append(Stretch(piece.data, weight, file, layout, file_bytes))
-    return stretches
+
+    def stretch(piece: Piece, times: float) -> Stretch:
+        is_all = piece.at_end and piece.start == 0
+        file_bytes = len(piece.data) * (1 if is_all else file.size / piece.stored_bytes)
+        return Stretch(piece.data, step * times / piece.stored_bytes, file, layout, file_bytes)
+
+    if layout.seekable:
+        # On a grid, the head is as likely as any other part, and stretches do not overlap.
+        cell = max(1, size if layout.codec is None else size // 8)
+        hits = Counter(offset // cell * cell for offset in offsets)
+        pieces = ((read_at(file, offset, size, layout), times) for offset, times in hits.items())
+        return [stretch(piece, times) for piece, times in pieces if piece.data]
+    head = read_at(file, 0, size * len(offsets), layout)
+    if not head.data:
+        return []
+    expansion = len(head.data) / head.stored_bytes
+    if not head.at_end and expansion <= most_expansion:
+        starts = [max(0, round(offset - size / expansion / 2)) for offset in offsets]
+        if found := read_through(file, starts, size, layout):
+            return [stretch(piece, len(offsets) / len(found)) for piece in found]
+    return [stretch(head, len(offsets))._replace(head_only=not head.at_end)]
 
 
 def _require_content(stretches: list[Stretch], files: Sequence[DataFile]) -> list[Stretch]:

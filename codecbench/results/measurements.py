@@ -82,9 +82,7 @@ class JobFacts(Struct, kw_only=True):
     user_map_seconds: float = 0  # CPU in the user's own code
     user_reduce_seconds: float = 0
     combiner: bool = False
-    # Of the shuffle, what is left after its combiner: as it is, and compressed.
-    combined_share: float | None = None
-    combined_stored_share: float | None = None
+    combined_shares: dict[str, float] = {}  # of the shuffle, what a combiner leaves, by codec name
     counters: dict[str, int] = {}  # of the run on the sample
 
 

@@ -25,7 +25,7 @@ def test_data_within_the_budget_is_taken_whole(tmp_path):
     assert {each.weight for each in stretches} == {1}
 
 
-@pytest.mark.parametrize("codec", ["none", "bzip2:1", "snappy"])
+@pytest.mark.parametrize("codec", ["none", "bzip2:1", "snappy", "gzip:1"])
 def test_stretches_are_whole_lines_from_end_to_end(codec, tmp_path):
     content, codec = numbered(300_000), get_codec(codec)
     (tmp_path / f"data{codec.extension}").write_bytes(codec.compress(content))
@@ -45,8 +45,8 @@ def test_a_file_counts_by_its_bytes(tmp_path):
     assert total(small) / total(stretches) == pytest.approx(0.1, abs=0.02)
 
 
-def test_of_a_gzip_file_only_the_head_can_be_had(tmp_path):
-    content = random.Random(0).randbytes(500_000).hex("\n", 30).encode()
+def test_of_a_large_gzip_file_only_the_head_can_be_had(tmp_path):
+    content = random.Random(0).randbytes(2_000_000).hex("\n", 30).encode()
     (tmp_path / "data.gz").write_bytes(gzip.compress(content, 1))
     [stretch] = sample(list_files(tmp_path), 200_000)
     assert stretch.head_only and content.startswith(stretch.data)

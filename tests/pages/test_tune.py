@@ -170,7 +170,7 @@ def test_only_lines_to_paste_are_wider_than_the_terminal(tuned, width):
 
 def test_a_map_only_job_has_two_answers(tuned):
     def drop_the_shuffle(measurements):
-        measurements.job.reducers, measurements.job.combined_share = 0, None
+        measurements.job.reducers, measurements.job.combined_shares = 0, {}
         measurements.stages["map_output"] = StageSamples()
 
     result = remeasured(tuned, drop_the_shuffle)

@@ -38,6 +38,17 @@ def test_data_that_is_read_whole_gives_a_full_runs_sizes(job, options, tmp_path)
         assert result.stages[stage].candidate(codec).stored_bytes == pytest.approx(size, rel=1e-3)
 
 
+def test_what_a_combiner_would_save_is_what_it_does_save(tmp_path):
+    (tmp_path / "data").write_bytes(generate("text", 300_000))
+    options = QUICK | {"codecs": ["snappy"], "objective": "size"}
+    saving = codecbench.tune(tmp_path / "data", **options).outlook.combiner.stored_bytes
+    without, combined = (
+        full_run("wordcount", tmp_path / "data", tmp_path / str(on), "snappy", combiner=on)
+        for on in (False, True)
+    )
+    assert saving == pytest.approx(without["map_output"] - combined["map_output"], rel=0.01)
+
+
 def test_a_sample_of_unlike_parts_is_corrected_for_its_mix(tmp_path):
     """Its one long stretch is all of one kind, and the two kinds compress very differently."""
     content = generate("text", 6 * MB) + generate("logs", 6 * MB)
@@ -75,11 +86,11 @@ def test_mixed_part_files_measure_as_their_content(tmp_path):
 
 
 def test_sampling_only_the_head_is_said(tmp_path):
-    (tmp_path / "data.gz").write_bytes(gzip.compress(generate("logs", 5 * MB), 1))
+    (tmp_path / "data.gz").write_bytes(gzip.compress(generate("logs", 5 * MB), 1) * 8)
     result = codecbench.tune(tmp_path, job="clean", **QUICK)
     assert any("only their heads were sampled" in note for note in result.notes)
     assert result.stages["input"].current == "gzip:6"
-    assert result.stages["input"].raw_bytes == pytest.approx(5 * MB, rel=0.03)
+    assert result.stages["input"].raw_bytes == pytest.approx(40 * MB, rel=0.03)
 
 
 @pytest.mark.parametrize("content", [b"a", b"\n\n\n", b"\xff\xfe\x00 \x80" * 1000, b"x" * 300_000])

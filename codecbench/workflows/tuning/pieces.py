@@ -63,5 +63,5 @@ def bundled(pieces: Iterable[Piece]) -> list[Piece]:
     return bundles
 
 
-def pilot_bytes(streams: Iterable[bytes]) -> int:
-    return sum(map(len, map(get_codec(PILOT).compress, streams)))
+def pilot_bytes(streams: Iterable[bytes], pilot: str = PILOT) -> int:
+    return sum(map(len, map(get_codec(pilot).compress, streams)))

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from codecbench.advice.projection import systematic_error
 from codecbench.advice.waves import SLOP, splits
+from codecbench.codecs import get_codec
 from codecbench.datasets.sampling import STRETCH_BYTES, spread
 from codecbench.results.measurements import FileGroup, JobFacts, StageSamples
 from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.trace import Trace
 from codecbench.workflows.tuning.growth import STEP, Growth, Size, growth
-from codecbench.workflows.tuning.pieces import StageData, bundled, cut, pilot_bytes
+from codecbench.workflows.tuning.pieces import PILOT, StageData, bundled, cut, pilot_bytes
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.text_input import TextSample
 from codecbench.workflows.tuning.text_tasks import (
@@ -28,6 +29,7 @@ from codecbench.workflows.tuning.text_tasks import (
 )
 
 _LONG_STRETCHES = 3
+_QUICK_CODECS = ("none", "snappy", "lz4", PILOT)
 _MOST_SEGMENTS = 10_000  # maps times reducers in one run, since each has a cost of its own
 
 
@@ -181,8 +183,9 @@ class SampledJob:
             other = self.job.changed(combiner=not self.job.combiner)
             theirs = self._trace([tasks[number]], len(ours), other).maps[0].segments
             combined, plain = (ours, theirs) if self.job.combiner else (theirs, ours)
-            facts.combined_share = _raw(combined) / _raw(plain)
-            facts.combined_stored_share = pilot_bytes(combined) / pilot_bytes(plain)
+            for spec in _QUICK_CODECS:
+                after, before = (pilot_bytes(streams, spec) for streams in (combined, plain))
+                facts.combined_shares[get_codec(spec).name] = after / before
         return facts
 
 
