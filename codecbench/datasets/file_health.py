@@ -12,7 +12,7 @@ from codecbench.codecs.registry import BUILT_IN
 from codecbench.datasets import findings
 from codecbench.datasets.access import hadoop_codec
 from codecbench.datasets.blocks import INDEXABLE, OpenFile, opened
-from codecbench.datasets.findings import Finding, Kind, command, rewrite
+from codecbench.datasets.findings import WRITE_AGAIN, Finding, Kind, command, rewrite
 from codecbench.datasets.indexes import StaleIndex, index_path, read_index, trusted_index
 from codecbench.datasets.listing import DataFile
 from codecbench.datasets.per_file import Advance, unheard
@@ -195,7 +195,7 @@ class _Checks:
             self.health.add(
                 "hadoop_refuses",
                 "Hadoop cannot read lzop inside a SequenceFile.",
-                "Write it again:",
+                WRITE_AGAIN,
                 rewrite(self.file, FORMATS["sequencefile"], "lzo_deflate"),
             )
         if not self.quick:
@@ -257,8 +257,8 @@ class _Checks:
                 "unsplittable",
                 f"Hadoop cannot split {format.codec}, so one task reads all "
                 f"{format_size(self.file.size)} ({blocks:,.1f} blocks).",
-                "Write files of at most one block, or use a form that splits, such as:",
-                command("compress", self.file, "--codec bzip2"),
+                "Write files of at most one block, or replace it with a form that splits:",
+                rewrite(self.file, format, "bzip2"),
             )
 
     def _check_local_checksums(self) -> None:

@@ -21,6 +21,7 @@ Kind = Literal[
     "small_files",
     "note",
 ]
+WRITE_AGAIN = "Write it again, and put the new file in its place:"
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,18 @@ def lookalike(file: DataFile, found: Format) -> Finding:
         file.name,
         f"It holds {found.title}, not Hadoop's layout for {found.codec}. MapReduce, Hive and "
         f"Spark's text readers {result}.",
-        "Write it again:",
+        WRITE_AGAIN,
         rewrite(file, found),
     )
 
 
 def quirk(file: DataFile, found: Format, codec: str, what: Quirk, offset: int) -> Finding:
-    fix, remedy = "Write it again:", rewrite(file, found, codec)
+    fix, remedy = WRITE_AGAIN, rewrite(file, found, codec)
     if what is Quirk.LARGE_WINDOW:
         remedy += " --max-window 2GiB"
     if what is Quirk.LARGE_CHUNK:
         key = f"io.compression.codec.{codec.removesuffix('_deflate')}.buffersize"
         size = "=262144 (enough for the lzop tool's blocks)" if found.name == "lzop" else " higher"
-        fix = f"Set {key}{size} on every reader, or write it again:"
+        fix = f"Set {key}{size} on every reader, or {WRITE_AGAIN.lower()}"
     kind: Kind = "hadoop_misreads" if what is Quirk.DATA_AFTER_END else "hadoop_refuses"
     return Finding(kind, file.name, f"At byte {offset} it has {what.value}.", fix, remedy)

@@ -13,6 +13,7 @@ from codecbench.datasets.indexes import StaleIndex, index_path
 from codecbench.datasets.listing import DataFile
 from codecbench.datasets.per_file import on_threads
 from codecbench.errors import CodecbenchError, CodecbenchWarning
+from codecbench.formats.sequencefile.writer import SYNC_INTERVAL
 from codecbench.units import KiB
 
 SLOP = 1.1
@@ -47,16 +48,22 @@ def plan_splits(
 
 def combine_splits(files: Iterable[DataFile], max_size: int) -> list[list[Split]]:
     """CombineTextInputFormat's splits on one node, each a list of pieces."""
-    splits: list[list[Split]] = []
-    size, count = max_size, 0
+    pieces: list[Split] = []
     for file, layout in _described(files, lambda file: file.size > max_size):
-        for piece in _pieces(file, layout, max_size, room=SPLIT_LIMIT - count):
-            if size >= max_size:
-                splits.append([])
-                size = 0
-            splits[-1].append(piece)
-            size, count = size + piece.length, count + 1
-    return splits
+        pieces += _pieces(file, layout, max_size, room=SPLIT_LIMIT - len(pieces))
+    splits: list[list[Split]] = []
+    filling, size = list[int](), 0
+    # An empty file lies on no node, so it goes with what is left over at the end.
+    empty = [number for number, piece in enumerate(pieces) if not piece.length]
+    for number, piece in enumerate(pieces):
+        if piece.length:
+            filling.append(number)
+            size += piece.length
+        if size >= max_size:
+            splits.append([pieces[each] for each in filling])
+            filling, size = [], 0
+    rest = [pieces[each] for each in sorted(filling + empty)]
+    return [*splits, rest] if rest else splits
 
 
 def _described(
@@ -82,9 +89,11 @@ def _cuts(file: DataFile, layout: Layout, size: int, indexes: Indexes, room: int
             return ()
     elif not layout.splittable:
         return ()
+    if layout.format == "sequencefile":  # SequenceFileInputFormat's own least size
+        size = max(size, SYNC_INTERVAL)
     _check_room(file, size, room)
     cuts = range(size, file.size, size)
-    if (file.size - cuts[-1] + size) / size <= SLOP:
+    if cuts and (file.size - cuts[-1] + size) / size <= SLOP:
         cuts = cuts[:-1]
     return _at_blocks(file, layout, cuts) if layout.blocks else cuts
 

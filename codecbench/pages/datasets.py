@@ -13,7 +13,7 @@ MOST_ROWS = 2000
 
 
 def indexes(files: list[Indexed]) -> doc.Document:
-    columns = ["File", "Format", doc.number("Blocks"), "Index", "Hadoop can split it"]
+    columns = "File", "Format", doc.number("Blocks"), "Index", "Hadoop can split it"
     rows = [[f.file, f.format, f.blocks, f.outcome, _splitting(f)] for f in files]
     outcomes = Counter(file.outcome for file in files)
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items())

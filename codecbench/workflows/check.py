@@ -156,7 +156,7 @@ def _plan(
 
 
 def _read_baseline(path: StrPath) -> BenchResult:
-    if not os.path.exists(path):
+    if not exists(path):
         raise CodecbenchError(
             f"There is no baseline at {path}. To make one, run the same command with --update."
         )

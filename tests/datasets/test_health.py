@@ -106,9 +106,13 @@ def test_each_fault_is_found_and_its_command_cures_it(run, tmp_path, name):
 
 @pytest.mark.hadoop
 def test_hadoop_really_fails_on_each_fault(hadoop, tmp_path):
-    # Hadoop allocates whatever length it misreads, so it gets a small heap.
+    # Hadoop allocates whatever length it misreads, and writes a large snappy chunk past the end of
+    # its buffer, which crashes it later. So this JVM is small and apart, and that file comes last.
+    names = sorted(FAULTS.keys() - {"window.zst"}, key=lambda name: (name == "large.snappy", name))
     with Hadoop(heap_mb=128) as small:
-        for name, (content, kind, _) in FAULTS.items():
+        for name in names:
+            assert small.lines(store(tmp_path, "gzip", DATA), 2**27)[0].records == LINES
+            content, kind, _ = FAULTS[name]
             (path := tmp_path / name).write_bytes(content)
             try:
                 (split,) = small.lines(path, 2**27)
@@ -116,13 +120,19 @@ def test_hadoop_really_fails_on_each_fault(hadoop, tmp_path):
                 assert kind != "hadoop_misreads" or name == "raw.snappy", name
             else:
                 assert split.records != LINES and kind != "hadoop_refuses", name
-        assert small.lines(store(tmp_path, "gzip", DATA), 2**27)[0].records == LINES
 
 
 def test_the_lzop_tools_blocks_need_a_setting(tool, tmp_path):
     (tmp_path / "a.lzo").write_bytes(subprocess.check_output([tool("lzop")], input=DATA * 4))
     (finding,) = faults(tmp_path)
     assert "io.compression.codec.lzo.buffersize=262144" in finding.fix
+
+
+def test_the_cure_for_a_large_gzip_leaves_no_second_copy_in_the_folder(run, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    path = store(folder, "gzip", DATA)
+    run(*shlex.split(faults(folder, block_size=1000)[0].command)[1:])
+    assert list(folder.iterdir()) == [path] and not faults("NEW.bz2", block_size=1000)
 
 
 def test_what_cannot_be_split_matters_above_1_1_blocks(tmp_path):

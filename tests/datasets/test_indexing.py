@@ -56,7 +56,7 @@ def test_what_each_format_gets(run, tmp_path):
     made = {path.name for path in tmp_path.iterdir() if "index" in path.name}
     assert made == {"data.lzo.index", ".data.snappy.cbindex", ".data.zst.cbindex"}
     again = run("index", ".").stdout
-    assert (again.count("up to date"), again.count("only codecbench")) == (3, 2)
+    assert (again.count("  up to date"), again.count("only codecbench")) == (3, 2)
 
 
 @pytest.mark.parametrize("codec", ["lzo", "snappy", "zstd"])
@@ -107,6 +107,11 @@ def test_the_stored_version_opens_and_a_newer_one_asks_for_an_upgrade(tmp_path):
     with pytest.raises(CodecbenchError, match="Upgrade codecbench"):
         index(path)
     assert index(path, force=True)[0].outcome == "replaced"
+
+
+def test_small_files_get_no_index_of_ours(tmp_path):
+    store(tmp_path, "snappy", DATA, block=10**6)
+    assert index(tmp_path)[0].index is None and len(list(tmp_path.iterdir())) == 1
 
 
 def test_no_index_is_written_for_a_file_that_hadoop_would_misread(tmp_path):

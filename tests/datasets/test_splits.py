@@ -114,7 +114,8 @@ def test_combining(tmp_path):
     assert [[(piece.file.relative, piece.start) for piece in split] for split in plan] == [
         [("a", 0)],
         [("a", 100), ("a", 175)],
-        [("b", 0), ("c", 0), ("d", 0), ("e.gz", 0)],
+        [("c", 0), ("d", 0), ("e.gz", 0)],
+        [("b", 0)],
     ]
 
 
@@ -226,19 +227,36 @@ def test_text_counts_equal_hadoops(hadoop, tmp_path, end):
         assert_counts_equal(hadoop, joined, size)
 
 
+@pytest.fixture(scope="module")
+def hadoops_splits(hadoop):
+    """hadoops_splits(verb, size, *files): the answer of Splits.java."""
+    installation = find_hadoop()
+    jars = os.pathsep.join(installation.without_site_settings())
+    java = [
+        installation.java,
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        jars,
+        Path(__file__).with_name("Splits.java"),
+    ]
+    with subprocess.Popen(java, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jvm:
+
+        def ask(*words):
+            print(*words, sep="\t", file=jvm.stdin, flush=True)
+            return jvm.stdout.readline().split()
+
+        yield ask
+
+
 @pytest.mark.hadoop
-def test_combined_splits_equal_hadoops(hadoop, tmp_path):
-    rng, installation = random.Random(3), find_hadoop()
+@pytest.mark.parametrize("size", [64, 100, 333, 10_000])
+def test_combined_splits_equal_hadoops(hadoops_splits, tmp_path, size):
+    rng = random.Random(size)
     for number in range(30):
         data = rng.randbytes(rng.choice([0, 100, 200, rng.randrange(700)]))
         store(tmp_path, rng.choice(["none", "none", "gzip", "bzip2"]), data, name=f"{number:02}")
-    files, sizes = list_files(tmp_path), [64, 100, 333, 10_000]
-    java = [installation.java, "-cp", os.pathsep.join(installation.without_site_settings())]
-    java += [Path(__file__).with_name("Combine.java"), ",".join(map(str, sizes))]
-    theirs = subprocess.check_output([*java, *(file.path for file in files)], text=True)
-    assert theirs.splitlines() == [
-        "".join(f"{Path(s.file).name}:{s.start}+{s.length} " for s in split.pieces)
-        for size in sizes
+    assert hadoops_splits("combine", size, *sorted(tmp_path.iterdir())) == [
+        "".join(f"{Path(s.file).name}:{s.start}+{s.length}," for s in split.pieces)
         for split in splits(tmp_path, size, combine=True)
     ]
 
@@ -258,11 +276,12 @@ def test_counts_equal_hadoops_on_its_own_hard_cases(hadoop, outside_data):
 
 @pytest.mark.hadoop
 @pytest.mark.parametrize("compression", ["NONE", "RECORD", "BLOCK"])
-def test_sequencefile_counts_equal_hadoops(hadoop, tmp_path, compression):
-    source, path = store(tmp_path, "none", text(250_000)), tmp_path / "a.seq"
+def test_sequencefile_counts_equal_hadoops(hadoop, hadoops_splits, tmp_path, compression):
+    source, path = store(tmp_path, "none", text(900_000)), tmp_path / "a.seq"
     hadoop.seq_write(compression, "snappy", source, path, {"io.seqfile.compress.blocksize": 30_000})
     with sequencefile.read(path) as reader:
         syncs = [m.start() for m in re.finditer(re.escape(reader.header.sync), path.read_bytes())]
-    for size in (20_000, 70_001, syncs[1] - 1, syncs[1], syncs[1] + 1, syncs[1] + 19):
-        ours = [(s.start, s.length, s.records) for s in splits(path, size, count=True)]
-        assert ours == [tuple(split[:3]) for split in hadoop.seq_splits(path, size)]
+    sync = next(at for at in syncs if at > 110_000)
+    for size in (50, 102_401, 150_000, sync - 1, sync, sync + 1, sync + 19, 10**7):
+        ours = [f"{s.start}+{s.length}={s.records}" for s in splits(path, size, count=True)]
+        assert ours == hadoops_splits("records", size, path)

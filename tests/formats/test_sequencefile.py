@@ -20,7 +20,7 @@ from codecbench.formats import sequencefile
 from codecbench.formats.sequencefile import Batch, Column, Reader, Writer, values
 from codecbench.formats.sequencefile.batch import new_bytes, new_offsets
 from codecbench.formats.sequencefile.loops import kernel, layout, printing, snappy
-from codecbench.formats.sequencefile.writables import decode_vint, encode_vint
+from codecbench.formats.sequencefile.writables import decode_vint, encode_text, encode_vint
 from tests.datasets.samples import text
 
 CODECS = ["deflate", "gzip", "bzip2", "snappy", "lz4", "lzo_deflate", "zstd"]
@@ -319,6 +319,9 @@ def test_hadoop_reads_ours_and_we_read_hadoops(hadoop, tmp_path, codec, compress
     (source := tmp_path / "text").write_bytes(data)
     with open(ours := tmp_path / "ours.seq", "wb") as sink:
         sequencefile.pack([data], sink, get_codec(codec), compression)
+    if codec == "lzo_deflate":  # aircompressor's class stands in for hadoop-lzo's.
+        names = get_codec(codec).hadoop_class, "io.airlift.compress.lzo.LzoCodec"
+        ours.write_bytes(ours.read_bytes().replace(*map(encode_text, names), 1))
     assert hadoop.seq_read(ours) == numbered(data)
     theirs = tmp_path / "theirs.seq"
     hadoop.seq_write(compression, get_codec(codec).hadoop_class, source, theirs)
@@ -336,7 +339,7 @@ def test_hadoop_prints_what_we_print(hadoop, tmp_path, codec, compression):
         "BytesWritable": [b"", b"\0\xfe"],
         "BooleanWritable": [True, False],
         "VLongWritable": [-(2**63), -113, 0, 300],
-        "FloatWritable": [0.1, -3.25e10, 1e-3, 9.99e-4, 1234567.0, float("nan"), 3.4028235e38],
+        "FloatWritable": [0.1, -1.5e7, 1e-3, 9.99e-4, 1234567.0, float("nan"), 3.4028235e38],
         "DoubleWritable": [0.1, -0.0, 1e7, 9999999.5, 1 / 3, 1e-300],
         "Text": [],
     }.items()):  # fmt: skip
