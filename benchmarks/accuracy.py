@@ -27,15 +27,19 @@ from accuracy_runs import (
     PAIRS,
     SIZED,
     Runs,
+    emptied,
+    job,
+    on_hadoop,
     source,
     stages,
 )
-from harness import machine, table
+from harness import CODECBENCH, machine, run, table
 
 import codecbench
 from codecbench.datasets.generators import generate
 from codecbench.results.base import STAGES
 from codecbench.results.store import to_json
+from codecbench.runtimes.hadoop.driver import Hadoop
 from codecbench.units import MB, format_size
 
 GENERATED = {"logs": 30 * MB, "text": 20 * MB}
@@ -203,6 +207,36 @@ def compare(work, parts, pairs, budgets, reuse):
         compare_hadoop(work, pairs, reuse)
     if "engine" in parts:
         compare_engine(work, pairs, reuse)
+
+
+@main.command()
+@work_argument
+@click.option("--megabytes", default=1000)
+@click.option("--seconds", default=math.inf, help="Stop after about this long.")
+def speed(work, megabytes, seconds):
+    """Sorting logs on both cores. The trying stops once it has taken 50 times as long as tune."""
+    path, runs = work / "large.txt", Runs(work, "large", time.monotonic() + seconds)
+    if not path.exists():
+        with path.open("wb") as file:
+            file.writelines(generate("logs", 10 * MB, seed) for seed in range(megabytes // 10))
+    if not runs["tune",]:
+        words = [*CODECBENCH, "tune", path, "--job", "sort", "--out", emptied(work / "report")]
+        runs.add(("tune",), seconds=run(words).seconds)
+    tuning, trying = least(runs["tune",]), 0
+    both_cores = {f"mapreduce.local.{kind}.tasks.maximum": "2" for kind in ("map", "reduce")}
+    sort = job("sort", 2).changed(both_cores)
+    cases = [("map_output", "none")]
+    cases += [(stage, spec) for spec in ON_HADOOP[1:] for stage in reversed(STAGES)]
+    with Hadoop() as hadoop:
+        for done, case in enumerate(cases, 1):
+            if not runs[case]:
+                runs.add(case, seconds=on_hadoop(hadoop, sort, path, *case).wall_seconds)
+            trying += least(runs[case])
+            print(f"{done} of {len(cases)} runs on Hadoop: {trying:.0f} s", flush=True)
+            if trying > 50 * tuning:
+                break
+    bound = "" if done == len(cases) else "at least "
+    print(f"{machine()}\ntune: {tuning:.1f} s, {bound}{trying / tuning:.0f} times as fast")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ import shlex
 from xml.sax.saxutils import escape
 
 from codecbench.advice.target import Target
-from codecbench.codecs.properties import SWITCHES, job_properties, levels_clash
+from codecbench.codecs import get_codec
+from codecbench.codecs.properties import REGISTERED, SWITCHES, job_properties, levels_clash
+from codecbench.results.base import Stage
 from codecbench.results.tune import Plan, Snippet
 
 _OUTPUT = SWITCHES["reduce_output"]
@@ -16,6 +18,12 @@ class Hadoop(Target):
 
     def clash(self, map_output: str, reduce_output: str) -> bool:
         return levels_clash(map_output, reduce_output)
+
+    def prerequisite(self, stage: Stage, codec: str) -> str | None:
+        needed = super().prerequisite(stage, codec)
+        if get_codec(codec).ships_with_hadoop:
+            return needed
+        return f"{needed} If your cluster sets {REGISTERED}, add to its list."
 
     def properties(self, plan: Plan) -> dict[str, str]:
         properties = job_properties(plan)

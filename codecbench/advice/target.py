@@ -14,6 +14,7 @@ from codecbench.results.tune import Plan, Snippet, Step
 
 _PREREQUISITES = {
     "libhadoop": "libhadoop built with it on every node (hadoop checknative shows whether it is)",
+    "its jar": "its jar on every node",
     "hadoop-lzo": "hadoop-lzo and liblzo2 on every node, which Hadoop does not ship",
 }
 # As files, these hold the same data as gzip and lzo, and few other tools can open them.
@@ -42,7 +43,8 @@ class Target(ABC):
 
     def requires(self, stage: Stage, codec: str) -> str | None:
         """What the cluster needs for this codec, beyond the runtime itself."""
-        return get_codec(codec).requires
+        found = get_codec(codec)
+        return found.requires or (None if found.ships_with_hadoop else "its jar")
 
     def prerequisite(self, stage: Stage, codec: str) -> str | None:
         needed = self.requires(stage, codec)

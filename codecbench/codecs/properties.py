@@ -36,7 +36,8 @@ def codec_properties(stage: Stage, codec: Codec | str) -> dict[str, str]:
     The job that writes that input sets the properties of `reduce_output`.
     """
     codec = get_codec(codec) if isinstance(codec, str) else codec
-    registration = {REGISTERED: _LZO_CLASSES} if codec.requires == "hadoop-lzo" else {}
+    classes = _LZO_CLASSES if codec.requires == "hadoop-lzo" else codec.hadoop_class
+    registration = {} if codec.ships_with_hadoop else {REGISTERED: classes}
     if stage == "input":
         return registration
     switch = SWITCHES[stage]
@@ -52,7 +53,9 @@ def job_properties(codecs: Mapping[Stage, Codec | str]) -> dict[str, str]:
     merged: dict[str, str] = {}
     for stage, codec in codecs.items():
         for key, value in codec_properties(stage, codec).items():
-            if merged.setdefault(key, value) != value:
+            if key == REGISTERED and key in merged:
+                merged[key] = ",".join(dict.fromkeys(f"{merged[key]},{value}".split(",")))
+            elif merged.setdefault(key, value) != value:
                 raise CodecbenchError(
                     f"A Hadoop job has one {key} for all its stages, so it cannot be both "
                     f"{merged[key]} and {value}. Give both stages the same level."
@@ -63,7 +66,12 @@ def job_properties(codecs: Mapping[Stage, Codec | str]) -> dict[str, str]:
 def levels_clash(first: Codec | str, second: Codec | str) -> bool:
     """Whether one job is unable to write its map output with one and its output with the other."""
     ours, theirs = codec_properties("map_output", first), codec_properties("reduce_output", second)
-    return any(theirs.get(key, value) != value for key, value in ours.items())
+    return any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys() - {REGISTERED})
+
+
+def can_set_level(codec: Codec) -> bool:
+    """Whether a job can write at this level. Java's bzip2 has one, and we know no plug-in's key."""
+    return codec.level == codec.default_level or (codec.name != "bzip2" and bool(_level(codec)))
 
 
 def codecs_in(properties: Mapping[str, str]) -> dict[Stage, str]:

@@ -119,9 +119,18 @@ def verification(result: TuneResult) -> Iterator[doc.Block]:
     numbers = [doc.number(title) for title in ("Predicted", "Measured", "Error")]
     for check in checks:
         rows = [figure.cells() for figure in (*_sizes(result, check), *_cpu(check))]
+        rows += [_over(each, check) for each in checks if each.role == "current" != check.role]
         wall = format_duration(median(check.trial.wall_seconds))
         yield doc.Heading(check.role.capitalize(), 3)
         yield doc.Table(["Figure", "Codec", *numbers], [*rows, ["Wall time", "", None, wall, None]])
+
+
+def _over(current: Check, check: Check) -> list[doc.Value]:
+    """What the codecs change, free of the set-up that every small job has."""
+    predicted = current.predicted_cpu_seconds - check.predicted_cpu_seconds
+    measured = median(current.trial.cpu_seconds) - median(check.trial.cpu_seconds)
+    changes = (difference(seconds, format_duration) for seconds in (predicted, measured))
+    return ["CPU over current", "", *changes, None]
 
 
 def _sizes(result: TuneResult, check: Check) -> Iterator[_Figure]:

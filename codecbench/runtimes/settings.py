@@ -5,12 +5,9 @@ from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from codecbench.codecs.properties import codec_properties, codecs_in, stage_codec
 from codecbench.config import read_small
 from codecbench.errors import CodecbenchError
 from codecbench.outputs import StrPath
-
-__all__ = ["canonical", "codec_properties", "codecs_in", "read_site_xml", "stage_codec"]
 
 DEPRECATED = {
     "dfs.block.size": "dfs.blocksize",

@@ -217,6 +217,15 @@ def verification(result, notes=()):
     return Verification(10**6, [check], list(notes))
 
 
+def test_a_verification_shows_the_cpu_that_a_plan_adds_to_the_current_one(tuned):
+    verified = verification(tuned)
+    [check] = verified.checks
+    trial = replace(check.trial, cpu_seconds=[7])
+    verified.checks.append(replace(check, role="current", predicted_cpu_seconds=3, trial=trial))
+    printed = summary(replace(tuned, verification=verified))
+    assert re.findall(r"CPU over current +(\S+) s +(\S+) s", printed) == [("+3", "-2")]
+
+
 def test_a_verification_puts_predicted_beside_measured(tuned):
     result = replace(tuned, verification=verification(tuned, ["zstd was not run."]))
     assert re.search(r"Map output .* 970 B +1 kB +-3.0%", summary(result))

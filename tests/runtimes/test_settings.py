@@ -1,9 +1,15 @@
 import pytest
 
 from codecbench.codecs import get_codec
-from codecbench.codecs.properties import job_properties, levels_clash
+from codecbench.codecs.properties import (
+    can_set_level,
+    codec_properties,
+    codecs_in,
+    job_properties,
+    levels_clash,
+)
 from codecbench.errors import CodecbenchError
-from codecbench.runtimes.settings import canonical, codec_properties, codecs_in, read_site_xml
+from codecbench.runtimes.settings import canonical, read_site_xml
 
 SITE = """<?xml version="1.0"?>
 <configuration>
@@ -94,3 +100,15 @@ def test_two_stages_share_one_level():
     assert not levels_clash("zstd:1", "gzip:6")
     with pytest.raises(CodecbenchError, match="same level"):
         job_properties({"map_output": "zstd:1", "reduce_output": "zstd:9"})
+
+
+def test_a_plug_in_is_registered_beside_lzo_and_has_only_its_default_level():
+    class Mine(type(get_codec("gzip"))):
+        name, hadoop_class = "mine", "com.example.MineCodec"
+
+    listed = job_properties({"input": Mine(), "map_output": "lzo", "reduce_output": Mine()})
+    classes = [name.rpartition(".")[2] for name in listed["io.compression.codecs"].split(",")]
+    assert classes == ["MineCodec", "LzoCodec", "LzopCodec"]
+    assert not levels_clash("lzo", Mine())
+    codecs = [Mine(), get_codec("gzip:2"), Mine(2), get_codec("bzip2:2")]
+    assert [can_set_level(codec) for codec in codecs] == [True, True, False, False]

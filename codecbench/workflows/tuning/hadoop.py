@@ -15,7 +15,7 @@ from msgspec import structs
 from codecbench.advice.waves import SLOP
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import get_codec
-from codecbench.codecs.properties import codecs_in
+from codecbench.codecs.properties import can_set_level, codecs_in
 from codecbench.datasets.listing import Paths
 from codecbench.formats.transfers import fetched
 from codecbench.progress import Progress
@@ -57,9 +57,9 @@ class HadoopRuntime(Runtime):
 
     def coder(self, stage: Stage, container: str | None, spec: str) -> Coder | None:
         codec = get_codec(spec)
-        # Java's bzip2 has one level, and a SequenceFile cannot hold lzop's container.
-        if stage != "input" and codec.name == "bzip2" and codec.level != codec.default_level:
+        if stage != "input" and not can_set_level(codec):
             return None
+        # A SequenceFile cannot hold lzop's container.
         return None if container and codec.name == "lzo" else super().coder(stage, container, spec)
 
     def sample(self, question: Question, progress: Progress) -> Sampled:

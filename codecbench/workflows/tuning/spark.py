@@ -15,6 +15,7 @@ from codecbench.advice.waves import count, splits
 from codecbench.benchmarking.timing import Coder
 from codecbench.codecs import get_codec
 from codecbench.codecs import spark_properties as keys
+from codecbench.codecs.properties import can_set_level
 from codecbench.datasets.access import describe
 from codecbench.datasets.listing import Paths
 from codecbench.errors import CodecbenchError
@@ -92,8 +93,7 @@ class SparkRuntime(Runtime):
         if stage == "map_output":
             return framing.shuffle_coder(spec, self.settings) if framing.offers(spec) else None
         codec = get_codec(spec)
-        # Java's bzip2 has one level.
-        if stage != "input" and codec.name == "bzip2" and codec.level != codec.default_level:
+        if stage != "input" and not can_set_level(codec):
             return None
         is_known = codec.hadoop_class or spec == "none"
         return super().coder(stage, container, spec) if is_known else None

@@ -45,10 +45,6 @@ def verify(result: TuneResult, question: Question, method: Method, rig: Rig) -> 
         _check(role, plan, properties[role], predicted, trial)
         for (role, plan), trial in zip(plans.items(), trials, strict=True)
     ]
-    notes.append(
-        "A trial checks the sizes and the CPU time that the advice rests on. Its wall time does "
-        "not rank the plans, since a sample this small waits for no disk or network."
-    )
     return Verification(small.stored_bytes, checks, notes)
 
 

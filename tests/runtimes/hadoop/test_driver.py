@@ -6,11 +6,11 @@ from collections import Counter
 import pytest
 
 from codecbench.codecs import get_codec
+from codecbench.codecs.properties import codec_properties
 from codecbench.datasets.generators import generate
 from codecbench.runtimes.hadoop import installation
 from codecbench.runtimes.hadoop.driver import Hadoop, HadoopError
 from codecbench.runtimes.hadoop.installation import NoHadoop, find_hadoop
-from codecbench.runtimes.settings import codec_properties
 
 ROWS = b"a\x01 2\nb\x013\n\xff\x014\na\x015\n\x016\nshort\n"
 

@@ -2,11 +2,11 @@ import gzip
 
 import pytest
 
+from codecbench.codecs.properties import codec_properties
 from codecbench.datasets.generators import generate
 from codecbench.errors import CodecbenchError
 from codecbench.runtimes.hadoop.trial import Setup, run_job, run_trial
 from codecbench.runtimes.local.jobs import JobSpec
-from codecbench.runtimes.settings import codec_properties
 
 
 def test_a_job_of_the_users_own_has_no_twin(tmp_path):
