@@ -21,7 +21,7 @@ from codecbench.units import (
 _LEADERS = 4
 _GLOSSARY = {
     "a tie": "The measurements cannot tell it from the recommended codec.",
-    "one task a file": "Its files cannot be split, so each is read by one task.",
+    "does not split": "Each file is read whole by one task, however large it is.",
     "uncalibrated": f"It {UNCALIBRATED}",
     "dropped early": "Another was both smaller and faster, so it was measured on less data.",
 }
@@ -70,7 +70,7 @@ def _marks(stage: Stage, advice: StageAdvice, each: Candidate) -> list[str]:
     marks = {
         "in use now": each.codec == advice.current,
         "a tie": each.codec in advice.ties,
-        "one task a file": stage != "map_output" and not each.splittable,
+        "does not split": stage != "map_output" and not each.splittable,
         f"needs {each.requires}": bool(each.requires),
         "uncalibrated": not each.calibrated,
         "dropped early": each.dropped,

@@ -155,7 +155,7 @@ def _lines(chart: doc.Lines) -> Drawing:
             canvas.text((at + 4, up), _short(label), _INK)
         else:
             canvas.text((at - 4, up), _short(label), _INK, "right")
-    legend, spare, uses = [], cycle(_PART_COLOURS), Counter[str]()
+    legend, spare, uses = [], cycle((_INK, *_PART_COLOURS[1:])), Counter[str]()
     for line in chart.lines:
         colour = _codec_colour(line.label) or next(spare)
         dashes = list(_DASHES)[uses[colour] % len(_DASHES)]
@@ -175,7 +175,7 @@ def _drawable(chart: doc.Scatter | doc.Lines, x: float, y: float) -> bool:
 
 
 def _codec_colour(label: str) -> str | None:
-    return _CODEC_COLOURS.get(re.split(r"\W", label)[0])
+    return next(filter(None, map(_CODEC_COLOURS.get, re.split(r"\W", label))), None)
 
 
 def _axis_title(axis: doc.Axis) -> str:
