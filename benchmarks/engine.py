@@ -2,11 +2,13 @@
 
     zcat /usr/share/dictd/gcide.dict.dz > gcide.txt
     python benchmarks/engine.py peers gcide.txt      # word count and sort, against all four
-    python benchmarks/engine.py shapes gcide.txt     # awkward keys and many reducers, against Hadoop
+    python benchmarks/engine.py shapes gcide.txt     # awkward keys and 200 reducers, against Hadoop
     python benchmarks/engine.py user gcide.txt       # what the engine adds to a user's own code
     python benchmarks/engine.py scale gcide.txt      # memory and time from 500 MB to 5 GB
+    python benchmarks/engine.py sizes gcide.txt      # first run, start-up, and ten times the text
 
-It needs the spark extra, Java 17 and `pip install duckdb`, and for `scale` 20 GB of disk.
+It needs the spark extra, Java 17 and `pip install duckdb`, and for `scale` 16 GB of disk.
+ROUNDS in the environment sets how many runs each median is of (3).
 """
 
 import os
@@ -30,6 +32,7 @@ from codecbench.runtimes.spark.session import Spark
 CORES = len(os.sched_getaffinity(0))
 # Left to itself, LocalJobRunner runs one task at a time.
 ON_ALL_CORES = {f"mapreduce.local.{stage}.tasks.maximum": CORES for stage in ("map", "reduce")}
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 JOBS = Path(__file__).with_name("jobs")
 
 
@@ -81,8 +84,8 @@ def peers(text: Path, scratch: Path) -> None:
         counting = {
             "Spark SQL": partial(
                 in_spark,
-                "SELECT concat(word, '\t', count(*)) FROM (SELECT explode(split(value, ' ')) AS word"
-                " FROM lines) WHERE word <> '' GROUP BY word SORT BY word",
+                "SELECT concat(word, '\t', count(*)) FROM (SELECT explode(split(value, ' '))"
+                " AS word FROM lines) WHERE word <> '' GROUP BY word SORT BY word",
             ),
             "DuckDB": partial(in_duckdb, counts),
             "GNU sort": partial(in_shell, f'tr -s " " "\\n" < "$1" | {gnu_sort} | uniq -c > "$2"'),
@@ -180,16 +183,38 @@ def user(text: Path, scratch: Path) -> None:
     print(table(headers, rows))
 
 
-def scale(text: Path, scratch: Path) -> None:
+def grow(source: Path, text: Path, size: int) -> None:
     """Each copy of the text has its letters permuted, so that the copies do not repeat."""
-    content, rng, rows = text.read_bytes(), np.random.default_rng(0), []
-    letters, out, source = b"abcdefghijklmnopqrstuvwxyz", scratch / "out", scratch / "input.txt"
+    content, rng = text.read_bytes(), np.random.default_rng(size)
+    letters = b"abcdefghijklmnopqrstuvwxyz"
+    with open(source, "ab") as file:
+        while (room := size - file.tell()) > 0:
+            shuffled = bytes(rng.permutation(list(letters)).tolist())
+            file.write(content.translate(bytes.maketrans(letters, shuffled))[:room])
+        os.fsync(file.fileno())
+
+
+def sizes(text: Path, scratch: Path) -> None:
+    out, source, rows = scratch / "out", scratch / "input.txt", []
+    clear = partial(shutil.rmtree, out, ignore_errors=True)
+    words = [*CODECBENCH, "shuffle", "wordcount", source, out]
+    for size in (1000, 40 * 10**6, 400 * 10**6):
+        grow(source, text, size)
+        if not rows:
+            uncached = ["env", f"XDG_CACHE_HOME={scratch}", f"TMPDIR={scratch}", *words]
+            first = race({"": uncached}, rounds=1)[""]
+            rows.append([f"{size:,}, first run", None, first.seconds, first.peak_bytes // 10**6])
+        command = race({"": Command(words, before=clear)}, ROUNDS)[""]
+        call = partial(codecbench.shuffle, "wordcount", source, out)
+        (called,) = take_turns({"": call}, out, ROUNDS)
+        rows.append([f"{size:,}", called, command.seconds, command.peak_bytes // 10**6])
+    print(table(["Input (bytes)", "Python (s)", "Command (s)", "Peak (MB)"], rows, decimals=3))
+
+
+def scale(text: Path, scratch: Path) -> None:
+    out, source, rows = scratch / "out", scratch / "input.txt", []
     for size, rounds in ((500 * 10**6, 3), (5 * 10**9, 1)):
-        with open(source, "ab") as file:
-            while (room := size - file.tell()) > 0:
-                shuffled = bytes(rng.permutation(list(letters)).tolist())
-                file.write(content.translate(bytes.maketrans(letters, shuffled))[:room])
-            os.fsync(file.fileno())
+        grow(source, text, size)
         clear = partial(shutil.rmtree, out, ignore_errors=True)
         sort = Command([*CODECBENCH, "shuffle", "sort", source, out], before=clear)
         timing = race({"sort": sort}, rounds)["sort"]
@@ -197,10 +222,8 @@ def scale(text: Path, scratch: Path) -> None:
     print(table(["Input (MB)", "Seconds", "CPU seconds", "Peak memory (MB)"], rows))
 
 
-ROUNDS = int(os.environ.get("ROUNDS", 3))
-
 if __name__ == "__main__":
-    benchmark = {function.__name__: function for function in (peers, shapes, user, scale)}
+    benchmark = {function.__name__: function for function in (peers, shapes, user, scale, sizes)}
     if len(sys.argv) != 3 or sys.argv[1] not in benchmark:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

@@ -83,7 +83,9 @@ def cli() -> None:
 def main() -> None:
     gc.set_threshold(50_000)  # collecting during imports finds nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads only slow start-up
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(stop, signal.default_int_handler)  # clean up as for Ctrl-C
     if not sys.stdout:
         print("Error: standard output is closed. Send it to /dev/null instead.", file=sys.stderr)
         sys.exit(2)

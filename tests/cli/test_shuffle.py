@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -101,7 +102,7 @@ def is_running(pid):
     return state.strip()[:1] not in ("", "Z")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_no_output_spill_or_process(tmp_path, stop, tool):
     tool("ps")
     script = "sleep 60 & echo $$ $! > pids.tmp; mv pids.tmp pids; wait"
@@ -113,7 +114,10 @@ def test_an_interrupt_leaves_no_output_spill_or_process(tmp_path, stop, tool):
         f"import os\ndef mapper(line): yield line, 1\ndef reducer(k, v): os.system({script!r})"
     )
     command = [sys.executable, "-m", "codecbench", "shuffle", *job, "in", "out"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+    heed = partial(signal.signal, stop, signal.SIG_DFL)  # even if the tests run under nohup
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         while not (tmp_path / "pids").exists():
             assert process.poll() is None
             time.sleep(0.01)
