@@ -37,6 +37,8 @@ class Lz4(BlockCodec):
         return raw
 
     def unpack_into(self, packed: memoryview, room: memoryview) -> int:
+        if int.from_bytes(packed[:4], "little") <= len(room):
+            return super().unpack_into(packed, room)  # cramjam might take that for a size prefix
         try:
             return cramjam.lz4.decompress_block_into(packed, room, len(room))
         except cramjam.DecompressionError as error:

@@ -83,6 +83,12 @@ def test_threads_recover_from_a_block_of_several_chunks_deep_in_a_file(name):
     assert failure(name, simple[:-1], 2).offset == len(simple) - 1
 
 
+def test_an_lz4_chunk_that_states_its_own_size_is_not_hadoops():
+    chunk = struct.pack("<I", 900) + foreign.PACKERS["lz4"](text(900))
+    with pytest.raises(DamagedData):
+        get_codec("lz4").decompress(struct.pack(">II", 900, len(chunk)) + chunk)
+
+
 @pytest.mark.parametrize("name", BLOCK_CODECS)
 def test_a_block_cut_between_its_chunks(name):
     first_chunk = foreign.hadoop_block(name, text(900)[:450])

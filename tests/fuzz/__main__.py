@@ -55,6 +55,8 @@ for number, seed in enumerate(targets.seeds(target)):
     (corpus / f"seed-{number}").write_bytes(seed)
 signal.signal(signal.SIGPROF, on_hang)
 start, executions = time.process_time(), 0
-options = ["-rss_limit_mb=1024", "-max_len=20000", f"-artifact_prefix={corpus}-", str(corpus)]
+# libFuzzer's own limits go by the wall clock, so they only back up ours.
+limits = ["-rss_limit_mb=1024", "-max_len=20000", "-timeout=3600", "-report_slow_units=3600"]
+options = [*limits, f"-artifact_prefix={corpus}-", str(corpus)]
 atheris.Setup([sys.argv[0], *options], run_one)
 atheris.Fuzz()

@@ -54,9 +54,7 @@ def framings(choice, data):
     if codec.name == "bzip2":
         ways.append(lambda: get_codec("bzip2", "cluster").decode(Source(data)))
     results = {outcome(way) for way in ways}
-    if (
-        ... not in results and codec.name != "lz4"
-    ):  # cramjam also takes a chunk that states its size
+    if ... not in results:
         results.add(outcome(lambda: [codec.decompress(data)]))
     results -= {...}
     assert len(results) <= 1, results
