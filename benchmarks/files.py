@@ -38,7 +38,7 @@ HADOOP = {
 SEQUENCEFILES = [("none", "none"), ("record", "snappy"), ("block", "snappy"), ("block", "deflate")]
 # Only the jars that are needed, so that Java starts as fast as it can.
 JARS = ("hadoop-client", "snappy-java", "lz4-java", "aircompressor", "slf4j-api", "commons-logging")
-SLOW = 8  # seconds; a command that takes longer is run once
+SLOW = 4  # seconds; a command that takes longer is run once
 
 
 class Bench:
@@ -117,20 +117,8 @@ class Bench:
             yield self.compare(row, "Hadoop", self.ours("cat", theirs, out), hadoop, (out, other))
 
     def _java(self, verb, *arguments):
-        """A fresh JVM that serves one request of the project's Hadoop driver, and exits."""
-        hadoop = find_hadoop()
-        jars = [jar for entry in hadoop.without_site_settings() for jar in glob(entry)]
-        needed = [jar for jar in jars if Path(jar).name.startswith(JARS)]
-        bundled = any("hadoop-client-runtime" in jar for jar in needed)
-        driver = str(build_jar(hadoop, self.folder))
-        path = os.pathsep.join([driver, *(needed if bundled else jars)])
-        stand_ins = ",".join(name for name in HADOOP.values() if "." in name)
-        settings = ["io.compression.codecs", stand_ins, "io.file.buffer.size", 65536]
-        words = [verb, len(arguments), *arguments, *settings]
-        request = self.folder / "request"
-        request.write_text(" ".join(os.fsencode(str(word)).hex() for word in words) + "\n")
-        java = [hadoop.java, "-XX:+UseSerialGC", "-cp", path, "codecbench.Driver", "local"]
-        return Command(java, stdin=request, before=partial(remove, arguments[-1]))
+        command = hadoop_command(self.folder, verb, *arguments)
+        return command._replace(before=partial(remove, arguments[-1]))
 
     def memory(self):
         cases = [(name, ["--codec", name], "") for name in HADOOP]
@@ -153,6 +141,23 @@ class Bench:
         commands["gzip, from Python"] = [sys.executable, "-c", program, files["gzip"]]
         for name, timing in race(commands, self.options.rounds).items():
             yield name, timing.seconds
+
+
+def hadoop_command(folder, verb, *arguments):
+    """A fresh JVM that serves one request of the project's Hadoop driver, and exits."""
+    hadoop = find_hadoop()
+    jars = [jar for entry in hadoop.without_site_settings() for jar in glob(entry)]
+    needed = [jar for jar in jars if Path(jar).name.startswith(JARS)]
+    bundled = any("hadoop-client-runtime" in jar for jar in needed)
+    driver = str(build_jar(hadoop, folder))
+    path = os.pathsep.join([driver, *(needed if bundled else jars)])
+    stand_ins = ",".join(name for name in HADOOP.values() if "." in name)
+    settings = ["io.compression.codecs", stand_ins, "io.file.buffer.size", 65536]
+    words = [verb, len(arguments), *arguments, *settings]
+    request = folder / "request"
+    request.write_text(" ".join(os.fsencode(str(word)).hex() for word in words) + "\n")
+    java = [hadoop.java, "-XX:+UseSerialGC", "-cp", path, "codecbench.Driver", "local"]
+    return Command(java, stdin=request)
 
 
 def remove(path):
@@ -183,7 +188,11 @@ def main():
     options.size = options.size or parse_size(usual)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options)
-        print(table(headers[options.table], list(getattr(bench, options.table)())))
+        rows = []
+        for row in getattr(bench, options.table)():
+            print(*row, file=sys.stderr)  # A whole table takes minutes.
+            rows.append(row)
+        print(table(headers[options.table], rows))
         print(f"\n{bench.plain.stat().st_size:,} bytes. {machine()}")
 
 
