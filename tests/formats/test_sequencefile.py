@@ -204,9 +204,9 @@ def test_records_too_many_for_one_batch(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("codec", "compression"), [*KINDS, ("gzip", "RECORD")])
+@pytest.mark.parametrize(("codec", "compression"), [*KINDS, ("gzip", "RECORD"), ("lz4", "RECORD")])
 def test_output_depends_on_neither_threads_nor_write_sizes(codec, compression):
-    data, files = text(1_500_000), set()
+    data, files = text(1_500_000) + b"long" * 70_000 + b"\nend\n", set()
     for threads, step in ((1, len(data)), (3, 70_001)):
         pieces = [data[at : at + step] for at in range(0, len(data), step)]
         sequencefile.pack(pieces, sink := io.BytesIO(), get_codec(codec), compression, threads)

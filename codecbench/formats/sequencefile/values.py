@@ -1,14 +1,16 @@
 """RECORD compression, in which every value is a stream of its own.
 
-Values are mostly so small that calling a codec from Python costs more than its work. Snappy and
-Hadoop's default codec therefore run in compiled loops, the second by calling libdeflate. The other
-block codecs and zstd skip their stream parsers.
+Values are mostly so small that calling a codec from Python costs more than its work. Snappy, LZ4
+and Hadoop's default codec therefore run in compiled loops, the last two by calling the C libraries
+inside their packages. LZO and zstd skip their stream parsers.
 """
 
 import ctypes
 import threading
 from contextlib import nullcontext, suppress
 from functools import cache
+from importlib import import_module
+from operator import sub
 from typing import Any
 
 from codecbench.codecs import Codec
@@ -35,9 +37,11 @@ def pack_values(codec: Codec, values: Column) -> Column:
     fastest = codec.name if codec.implementation == "fastest" else ""
     if fastest == "snappy":
         return _pack_snappy(codec, values)
+    longest = layout.longest_field(len(values), values.offsets)
+    if fastest == "lz4" and not codec.level and _liblz4():
+        return _pack_lz4(codec, values, longest)
     if (wrapper := _WRAPPERS.get(fastest)) and _suits_libdeflate(values):
         return _pack_deflate(wrapper, codec.level, values)
-    longest = layout.longest_field(len(values), values.offsets)
     with one_at_a_time(values):
         if wrapper:
             import deflate
@@ -45,7 +49,7 @@ def pack_values(codec: Codec, values: Column) -> Column:
             compress = getattr(deflate, f"{wrapper}_compress")
             return Column.of(compress(value, codec.level) for value in values)
         if isinstance(codec, BlockCodec) and longest <= codec.chunk_limit:
-            return _pack_chunks(codec, values)
+            return _framed(values, Column.of(map(bytes, map(codec.pack_chunk, values.views()))))
         return Column.of(map(codec.compress, values))
 
 
@@ -55,10 +59,10 @@ def unpack_usual_values(codec: Codec, packed: Column) -> Column:
         return _unpack_deflate(_WRAPPERS[codec.name], packed)
     if codec.name == "snappy" and _are_small(packed) and (values := _unpack_snappy(packed)):
         return values
-    with one_at_a_time(packed):
-        if isinstance(codec, BlockCodec):
-            return _unpack_chunks(codec, packed)
-        if codec.name == "zstd":
+    if isinstance(codec, BlockCodec):
+        return _unpack_chunks(codec, packed)
+    if codec.name == "zstd":
+        with one_at_a_time(packed):
             return _unpack_frames(packed)
     return packed.slice(0, 0)
 
@@ -88,26 +92,37 @@ def _unpack_snappy(packed: Column) -> Column:
     return Column(out, ends).slice(0, done)
 
 
-def _pack_chunks(codec: BlockCodec, values: Column) -> Column:
-    bare = Column.of(map(bytes, map(codec.pack_chunk, values.views())))
+def _pack_lz4(codec: Codec, values: Column, longest: int) -> Column:
+    assert isinstance(codec, BlockCodec)
+    if longest <= codec.chunk_limit:
+        room = len(values.content) * 256 // 255 + 17 * len(values)
+        bare = _each(chunks.lz4_each, _liblz4().LZ4_compress_default, values, room)
+        assert len(bare) == len(values), "the room is above LZ4's bound"
+        return _framed(values, bare)
+    if len(values) == 1:
+        return Column.of([codec.compress(values.content)])
+    halves = values.slice(0, len(values) // 2), values.slice(len(values) // 2, len(values))
+    return Column.of(value for half in halves for value in pack_values(codec, half))
+
+
+def _framed(values: Column, bare: Column) -> Column:
     out, ends = new_bytes(len(bare.data) + 8 * len(bare)), new_offsets(len(bare))
     chunks.frame_chunks(len(bare), values.offsets, *bare.buffers, out, ends)
     return Column(out, ends)
 
 
 def _unpack_chunks(codec: BlockCodec, packed: Column) -> Column:
-    bare, raw_sizes = (
-        (new_bytes(len(packed.content)), new_offsets(len(packed))),
-        new_offsets(len(packed)),
-    )
-    most = codec.chunk_limit
-    count = chunks.unframe_chunks(len(packed), *packed.buffers, most, ROOM, *bare, raw_sizes)
-    sizes = raw_sizes[:count].tolist()
-    with suppress(BadChunk):
-        values = list(map(codec.unpack_chunk, Column(*bare).views(), sizes))
-        if list(map(len, values)) == sizes:
-            return Column.of(values)
-    return packed.slice(0, 0)
+    count, size = len(packed), len(packed.content)
+    data, ends, raw = new_bytes(size), new_offsets(count), new_offsets(count)
+    count = chunks.unframe_chunks(count, *packed.buffers, codec.chunk_limit, ROOM, data, ends, raw)
+    bare, raw = Column(data, ends).slice(0, count), raw[: count + 1]
+    if codec.name == "lz4" and size >= _WORTH_COMPILING and _liblz4():
+        values = _each(chunks.lz4_each, _liblz4().LZ4_decompress_safe, bare, raw[-1])
+    else:
+        values = packed.slice(0, 0)
+        with one_at_a_time(packed), suppress(BadChunk):
+            values = Column.of(map(codec.unpack_chunk, bare.views(), map(sub, raw[1:], raw)))
+    return values if values.offsets == raw else packed.slice(0, 0)
 
 
 def _unpack_frames(packed: Column) -> Column:
@@ -126,45 +141,52 @@ def _unpack_frames(packed: Column) -> Column:
 
 
 def _pack_deflate(wrapper: str, level: int | None, values: Column) -> Column:
-    size = len(values.content)
+    library, size = _libdeflate(), len(values.content)
+    compress = getattr(library, f"libdeflate_{wrapper}_compress")
     room = size + size // 512 + 48 * len(values)
-    state = _libdeflate().libdeflate_alloc_compressor(level)
+    state = library.libdeflate_alloc_compressor(level)
     try:
-        packed = _each(chunks.deflate_each, f"{wrapper}_compress", state, values, room)
+        packed = _each(chunks.deflate_each, compress, values, room, state)
     finally:
-        _libdeflate().libdeflate_free_compressor(ctypes.c_void_p(state))
+        library.libdeflate_free_compressor(ctypes.c_void_p(state))
     assert len(packed) == len(values), "the room is above libdeflate's bound"
     return packed
 
 
 def _unpack_deflate(wrapper: str, packed: Column) -> Column:
-    room = min(6 * len(packed.content), ROOM)
-    state = _libdeflate().libdeflate_alloc_decompressor()
+    library = _libdeflate()
+    expand = getattr(library, f"libdeflate_{wrapper}_decompress_ex")
+    state = library.libdeflate_alloc_decompressor()
     try:
-        return _each(chunks.inflate_each, f"{wrapper}_decompress_ex", state, packed, room)
+        return _each(chunks.inflate_each, expand, packed, min(6 * len(packed.content), ROOM), state)
     finally:
-        _libdeflate().libdeflate_free_decompressor(ctypes.c_void_p(state))
+        library.libdeflate_free_decompressor(ctypes.c_void_p(state))
 
 
-def _each(loop: Any, name: str, state: int | None, column: Column, room: int) -> Column:
-    """What the libdeflate function of that name makes of the leading fields."""
-    if not state:
+def _each(loop: Any, function: Any, column: Column, room: int, state: int | None = 0) -> Column:
+    """What a C function makes of the leading fields, in `room` bytes."""
+    if state is None:  # The library could not allocate it.
         raise MemoryError
-    function = ctypes.cast(getattr(_libdeflate(), f"libdeflate_{name}"), ctypes.c_void_p).value
     arguments, out, ends = new_offsets(8), new_bytes(room), new_offsets(len(column))
-    arguments[0] = state
-    done = loop(function, arguments, len(column), *column.buffers, out, room, ends)
+    arguments[0], address = state, ctypes.cast(function, ctypes.c_void_p).value
+    done = loop(address, arguments, len(column), *column.buffers, out, room, ends)
     return Column(out, ends).slice(0, done)
 
 
 @cache
 def _libdeflate() -> Any:
-    """The C library inside the deflate package, or None if its build hides the functions."""
-    from deflate import _deflate
-
-    library = ctypes.CDLL(_deflate.__file__)
-    if not hasattr(library, "libdeflate_alloc_compressor"):
-        return None
-    library.libdeflate_alloc_compressor.restype = ctypes.c_void_p
-    library.libdeflate_alloc_decompressor.restype = ctypes.c_void_p
+    if library := _c_library("deflate._deflate", "libdeflate_alloc_compressor"):
+        library.libdeflate_alloc_compressor.restype = ctypes.c_void_p
+        library.libdeflate_alloc_decompressor.restype = ctypes.c_void_p
     return library
+
+
+@cache
+def _liblz4() -> Any:
+    return _c_library("lz4.block._block", "LZ4_compress_default")
+
+
+def _c_library(module: str, function: str) -> Any:
+    """The C library inside an extension module, or None if its build hides the functions."""
+    library = ctypes.CDLL(import_module(module).__file__)
+    return library if hasattr(library, function) else None

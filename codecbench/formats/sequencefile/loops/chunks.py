@@ -24,17 +24,44 @@ def frame_chunks(count: int, raw: int, chunks: int, starts: int, out: int, ends:
 def unframe_chunks(
     count: int, data: int, starts: int, most: int, room: int, chunks: int, ends: int, raw: int
 ) -> int:
-    """Gives the number of leading values that are each one chunk, and together fit `room`."""
+    """Gives the number of leading values that are each one chunk, and together fit `room`.
+
+    `raw` gets the offsets that they will have when they are unpacked.
+    """
     for value in range(count):
         start, size = data + get(starts, value), get(starts, value + 1) - get(starts, value) - 8
         if size <= 0 or get_integer(start + 4, 4) != size:
             return value
         raw_size = get_integer(start, 4)
-        if not 0 < raw_size <= min(most, room):
+        if not 0 < raw_size <= min(most, room - get(raw, value)):
             return value
         put(ends, value + 1, copy(chunks + get(ends, value), start + 8, size) - chunks)
-        put(raw, value, raw_size)
-        room -= raw_size
+        put(raw, value + 1, get(raw, value) + raw_size)
+    return count
+
+
+@compiled_only
+def lz4_each(
+    function: int,
+    arguments: int,
+    count: int,
+    data: int,
+    starts: int,
+    out: int,
+    room: int,
+    ends: int,
+) -> int:
+    """Either way, LZ4 takes (source, target, size, room). Gives the number that succeeded."""
+    for value in range(count):
+        start, at = get(starts, value), get(ends, value)
+        put(arguments, 0, data + start)
+        put(arguments, 1, out + at)
+        put(arguments, 2, get(starts, value + 1) - start)
+        put(arguments, 3, min(room - at, 2**30))
+        size = call(function, arguments) << 32 >> 32  # a C int
+        if size <= 0:
+            return value
+        put(ends, value + 1, at + size)
     return count
 
 
