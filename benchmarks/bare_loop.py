@@ -1,6 +1,6 @@
 """`bench` beside the same work in a bare loop, and beside `zstd -b` and `lz4 -b`.
 
-python -m benchmarks.bare_loop FILE [--turns 15]
+python -m benchmarks.bare_loop FILE [--seconds 5]
 """
 
 import argparse
@@ -55,17 +55,17 @@ def bare_loops(compress, decompress, chunks):
     packed = [bytes(compress(chunk)) for chunk in chunks]
 
     def speed(call, inputs):
-        ends = [time.perf_counter()]
+        ends = [time.process_time()]
         while ends[-1] - ends[0] < SECONDS:
             list(map(call, inputs))  # the output is kept, as it must be to be of use
-            ends.append(time.perf_counter())
+            ends.append(time.process_time())
         warm = ends[1:] if len(ends) > 2 else ends
         return sum(map(len, chunks)) * (len(warm) - 1) / (warm[-1] - warm[0]) / 1e6
 
     return lambda: [speed(compress, chunks), speed(decompress, packed)]
 
 
-def compare(spec, calls, data, count):
+def compare(spec, calls, data, seconds):
     """Speeds in many short turns, and gaps turn by turn, so that the machine's drift cancels."""
     codec = get_codec(spec, "cluster")
     step = codec.chunk_limit or len(data)
@@ -73,11 +73,13 @@ def compare(spec, calls, data, count):
     meter = Meter(RoundTrip(Case(spec, "data", spec), Data.of([data])), "", Clocks(), False)
     meter.first_pass()
     runners = {
-        "bench": lambda: [len(data) / s / 1e6 for s in meter.sample().wall_seconds.values()],
+        "bench": lambda: [len(data) / s / 1e6 for s in meter.sample().cpu_seconds.values()],
         "codec": bare_loops(codec.compress, codec.decompress, [data]),
         "library": bare_loops(*calls, chunks),
     }
-    turns = [{name: runners[name]() for name in random.sample([*runners], 3)} for _ in range(count)]
+    turns, end = [], time.process_time() + seconds
+    while time.process_time() < end:
+        turns.append({name: runners[name]() for name in random.sample([*runners], 3)})
     for index, phase in enumerate(("compress", "decompress")):
         row = [spec, phase, median(turn["bench"][index] for turn in turns)]
         for other in ("codec", "library"):
@@ -96,14 +98,14 @@ def tool(*words):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="its first MiB is used")
-    parser.add_argument("--turns", type=int, default=15, help="for each codec")
+    parser.add_argument("--seconds", type=float, default=5, help="for each codec")
     options = parser.parse_args()
     with open(options.file, "rb") as file:
         data = file.read(SIZE)
     rows = [
         row
         for spec, calls in libraries().items()
-        for row in compare(spec, calls, data, options.turns)
+        for row in compare(spec, calls, data, options.seconds)
     ]
     headers = ["Codec", "Phase", "bench", "Codec in a loop", "Gap", "Library in a loop", "Gap"]
     print(table(headers, rows, 0), end="\n\n")

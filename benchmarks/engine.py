@@ -2,7 +2,8 @@
 
     zcat /usr/share/dictd/gcide.dict.dz > gcide.txt
     python benchmarks/engine.py peers gcide.txt      # word count and sort, against all four
-    python benchmarks/engine.py shapes gcide.txt     # awkward keys and 200 reducers, against Hadoop
+    python benchmarks/engine.py shapes gcide.txt     # awkward keys and 200 reducers
+    python benchmarks/engine.py shapes_with_hadoop gcide.txt
     python benchmarks/engine.py user gcide.txt       # what the engine adds to a user's own code
     python benchmarks/engine.py scale gcide.txt      # memory and time from 500 MB to 5 GB
     python benchmarks/engine.py sizes gcide.txt      # first run, start-up, and ten times the text
@@ -48,12 +49,12 @@ def take_turns(runs: Mapping[str, Callable[[], object]], out: Path, rounds: int)
     return [statistics.median(times[1:]) for times in seconds.values()]
 
 
-def against_hadoop(hadoop, job, source, out, reducers=1, **options):
+def contenders(hadoop, job, source, out, reducers=1, **options):
     settings = {"mapreduce.job.reduces": reducers}
-    return {
-        "engine": partial(codecbench.shuffle, job, source, out, settings=settings, **options),
-        "Hadoop": partial(hadoop.job, job, source, out, settings | ON_ALL_CORES, **options),
-    }
+    runs = {"Engine": partial(codecbench.shuffle, job, source, out, settings=settings, **options)}
+    if hadoop:
+        runs["Hadoop"] = partial(hadoop.job, job, source, out, settings | ON_ALL_CORES, **options)
+    return runs
 
 
 def peers(text: Path, scratch: Path) -> None:
@@ -101,8 +102,8 @@ def peers(text: Path, scratch: Path) -> None:
             ("Word count, combiner", "wordcount", ["--combiner"], {}),
             ("Sort", "sort", [], sorting),
         ):
-            runs = against_hadoop(hadoop, job, source, out, combiner=bool(flags))
-            engine = runs.pop("engine")
+            runs = contenders(hadoop, job, source, out, combiner=bool(flags))
+            engine = runs.pop("Engine")
             command = [*CODECBENCH, "shuffle", job, source, out, *flags]
             whole = partial(race, {"": command}, rounds=1)
             # Ours go first, after GNU sort or a pause, when the JVMs' compilers have gone quiet.
@@ -116,7 +117,7 @@ def peers(text: Path, scratch: Path) -> None:
     print(table(["Seconds", "Engine", "As a command", "Hadoop", *sorting], rows, decimals=3))
 
 
-def shapes(text: Path, scratch: Path) -> None:
+def shapes(text: Path, scratch: Path, hadoop: Hadoop | None = None) -> None:
     size, out, rng = text.stat().st_size, scratch / "out", np.random.default_rng(0)
 
     def words(name, form, numbers, a_line):
@@ -131,20 +132,25 @@ def shapes(text: Path, scratch: Path) -> None:
     mostly_zero = rng.integers(10**5, size=size // 8) * (rng.random(size // 8) < 0.1)
     hot = words("hot", "k%06d", mostly_zero, 10)
     rows = []
+    for title, job, source, options in (
+        ("Word count: dictionary", "wordcount", text, {}),
+        ("Word count: all keys distinct", "wordcount", distinct, {}),
+        ("Word count: one key is 90%", "wordcount", hot, {}),
+        ("Word count: 200 reducers", "wordcount", text, {"reducers": 200}),
+        ("Sort: dictionary", "sort", text, {}),
+        ("Sort: 190-byte shared prefix", "sort", shared, {}),
+        ("Group rows: one key is 90%", "group", hot, {"aggregate": "rows"}),
+    ):
+        runs = contenders(hadoop, job, source, out, **options)
+        runs = {"": partial(time.sleep, 0.3 if hadoop else 0)} | runs
+        _, ours, *theirs = take_turns(runs, out, rounds=ROUNDS)
+        rows.append([title, ours, *(f"{t:.2f} ({t / ours:.1f}×)" for t in theirs)])
+    print(table(["Seconds, on inputs of one size", *list(runs)[1:]], rows))
+
+
+def shapes_with_hadoop(text: Path, scratch: Path) -> None:
     with Hadoop() as hadoop:
-        for title, job, source, options in (
-            ("Word count: dictionary", "wordcount", text, {}),
-            ("Word count: all keys distinct", "wordcount", distinct, {}),
-            ("Word count: one key is 90%", "wordcount", hot, {}),
-            ("Word count: 200 reducers", "wordcount", text, {"reducers": 200}),
-            ("Sort: 190-byte shared prefix", "sort", shared, {}),
-            ("Group rows: one key is 90%", "group", hot, {"aggregate": "rows"}),
-        ):
-            runs = against_hadoop(hadoop, job, source, out, **options)
-            runs = {"": partial(time.sleep, 0.3)} | runs
-            _, ours, theirs = take_turns(runs, out, rounds=ROUNDS)
-            rows.append([title, ours, theirs, f"{theirs / ours:.1f}×"])
-    print(table(["Seconds, on inputs of one size", "Engine", "Hadoop", "Ratio"], rows))
+        shapes(text, scratch, hadoop)
 
 
 def user(text: Path, scratch: Path) -> None:
@@ -223,7 +229,7 @@ def scale(text: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    benchmark = {function.__name__: function for function in (peers, shapes, user, scale, sizes)}
+    benchmark = {f.__name__: f for f in (peers, shapes, shapes_with_hadoop, user, scale, sizes)}
     if len(sys.argv) != 3 or sys.argv[1] not in benchmark:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

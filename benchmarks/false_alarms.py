@@ -176,7 +176,7 @@ class Study:
                 ),
             )
             for gate, reference in (("stored", True), ("pytest", True), ("pytest", False))
-            for limit in (0.05, 0.08, 0.1, 0.15, 0.2, 0.3, 0.5)
+            for limit in (0.05, 0.1, 0.2, 0.3, 0.5)
         ]
         headers = ["Gate", "Runs", "False alarms", "Undecided", "Caught", "Undecided", "Missed"]
         print(table(headers, rows), end="\n\n")

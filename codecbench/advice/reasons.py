@@ -72,6 +72,7 @@ def bottleneck(time: Time, history: JobHistory | None) -> tuple[bool, str]:
 
 
 def assumptions(cluster: Cluster, runtime: str) -> list[str]:
+    speed = "" if cluster.cpu_speed == 1 else f"{cluster.cpu_speed:g} times "
     return [
         "Sizes and codec speeds are measured on samples. Seconds and dollars are modelled from "
         f"them, with the overheads that were measured on {runtime}.",
@@ -81,7 +82,6 @@ def assumptions(cluster: Cluster, runtime: str) -> list[str]:
         "CPU, disk and network time are added, as if they never overlapped.",
         "Tasks run in waves. A job pays for the cores that its uncompressed data could keep busy, "
         "so a file that cannot be split leaves paid cores idle.",
-        f"A core of the cluster is {cluster.cpu_speed:g} times as fast as one of the machine "
-        "that measured.",
+        f"A core of the cluster is {speed}as fast as one of the machine that measured.",
         "Reducers get equal shares, and no task fails or straggles.",
     ]

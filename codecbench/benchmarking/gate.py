@@ -10,7 +10,8 @@ from codecbench.errors import CodecbenchError, suggest
 from codecbench.results.bench import BenchResult, Case, Facts, Measurement
 from codecbench.results.check import CheckResult, Finding, Mode, Verdict, worst
 
-LIMITS: dict[Mode, float] = {"paired": 0.05, "stored": 0.10, "exact": 0}
+# Two whole runs on a shared machine can differ by this much: see docs/performance/bench.md.
+LIMITS: dict[Mode, float] = {"paired": 0.05, "stored": 0.50, "exact": 0}
 SIZE_LIMIT = 0.03
 FALSE_ALARM_RISK = 0.01  # of a whole check
 FALSE_PASS_RISK = 0.01  # of each comparison: a pass needs all of them, so it needs no correction

@@ -40,7 +40,7 @@ STATUS = {"pass": 0, "regressed": 1, "inconclusive": 3, "not comparable": 3}
     multiple=True,
     metavar="[CASE=]PERCENT",
     help="The slowdown that fails, for all cases or those that match: 8% or '*/bzip2*=15%'. "
-    "Repeatable.  [default: the suite's, or 5% paired and 10% stored]",
+    "Repeatable.  [default: the suite's, or 5% paired and 50% stored]",
 )
 @click.option("--budget", type=DURATION, help="Time to spend on timing.  [default: the suite's]")
 @click.option(

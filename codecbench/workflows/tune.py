@@ -101,7 +101,7 @@ def tune(
         rig = (
             stack.enter_context(runtime.rig(question, submit=submit)) if verify or submit else None
         )
-        affordable = max(affordable_bytes(question, seconds), _LEAST_SAMPLE)
+        affordable = affordable_bytes(question, seconds)
         question = replace(question, sample_bytes=int(min(sample_bytes, affordable)))
         # Stopped before any trial, since a process can drive only one Spark.
         with _executors(spark) as mapper:

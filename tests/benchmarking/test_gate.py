@@ -15,7 +15,7 @@ def unpassed(outcome):
 
 @pytest.mark.parametrize(
     ("slowdown", "verdict"),
-    [(-0.5, "pass"), (0, "pass"), (LIMITS["stored"] / 2, "pass"), (0.3, "regressed")],
+    [(-0.5, "pass"), (0, "pass"), (LIMITS["stored"] / 2, "pass"), (0.7, "regressed")],
 )
 def test_a_regression_is_significant_and_over_the_limit(slowdown, verdict):
     assert stored(measurement("a"), measurement("a", 0.01 * (1 + slowdown))).verdict == verdict
@@ -24,7 +24,7 @@ def test_a_regression_is_significant_and_over_the_limit(slowdown, verdict):
 def test_a_large_change_that_may_be_noise_is_inconclusive():
     before, after = (
         measurement("a", noise=1, rounds=12),
-        measurement("a", 0.013, noise=1, rounds=12),
+        measurement("a", 0.016, noise=1, rounds=12),
     )
     assert stored(before, after).verdict == "inconclusive"
 
@@ -46,8 +46,8 @@ def test_more_cases_need_more_evidence():
 
 def test_a_slower_machine_is_no_regression_and_a_faster_one_hides_none():
     before = measurement("a")
-    assert stored(before, measurement("a", 0.015, reference=0.0015)).verdict == "pass"
-    assert stored(before, measurement("a", 0.01, reference=0.0007)).verdict == "regressed"
+    assert stored(before, measurement("a", 0.02, reference=0.002)).verdict == "pass"
+    assert stored(before, measurement("a", 0.01, reference=0.0005)).verdict == "regressed"
 
 
 @pytest.mark.parametrize("machine", [{"cpu": "Chip B"}, {"reference": "zlib 2"}])
@@ -116,10 +116,10 @@ def test_what_is_missing_never_passes(before, after):
 
 
 def test_limits_come_from_the_case_and_then_from_patterns():
-    before, after = measurement("a[1]"), measurement("a[1]", 0.013, limit=0.5)
+    before, after = measurement("a[1]"), measurement("a[1]", 0.017, limit=0.9)
     assert stored(before, after).verdict == "pass"
     assert stored(before, after, {"*": 0.2}).verdict == "regressed"
-    assert stored(before, after, {"*": 0.2, "*/A[1]": 0.4}).verdict == "pass"
+    assert stored(before, after, {"*": 0.2, "*/A[1]": 0.8}).verdict == "pass"
 
 
 def test_a_limit_for_no_case_is_refused():

@@ -1,6 +1,8 @@
 import gzip
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,3 +77,11 @@ def test_a_stored_result_opens_whole_and_gives_new_advice(run):
     stage = printed["stages"]["input"]
     smallest = min(stage["candidates"], key=lambda each: each["stored_bytes"])
     assert stage["recommended"] == smallest["codec"]
+
+
+@pytest.mark.parametrize("words", ["tune --cluster", "tune --calibration", "report"])
+def test_an_endless_file_is_refused_under_a_memory_cap(words, tmp_path):
+    script = f'ulimit -v 1000000; exec "$0" -m codecbench {words} /dev/zero'
+    command = ["sh", "-c", script, sys.executable]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, "/dev/zero is over" in done.stderr) == (2, True), done.stderr

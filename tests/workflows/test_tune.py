@@ -109,6 +109,14 @@ def test_line_ends_and_a_bom_do_not_change_the_job(tmp_path):
     assert saved.measurements.job.counters == clean.measurements.job.counters
 
 
+def test_a_mapper_that_multiplies_its_input_gets_less_of_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("codecbench.workflows.tuning.job._MOST_OUTPUT", 3 * MB)
+    (tmp_path / "data").write_bytes(b"a b c d e f g h\n" * 200_000)
+    result = codecbench.tune(tmp_path / "data", **QUICK)
+    assert result.measurements.stages["map_output"].sampled_bytes < 4.1 * MB
+    assert result.stages["map_output"].raw_bytes == pytest.approx(1_600_000 * 8, rel=0.01)
+
+
 def test_a_users_job_is_run_and_its_time_counted(tmp_path):
     (tmp_path / "data").write_text("alpha beta\n" * 1000)
     result = codecbench.tune(tmp_path / "data", mapper="cut -c1-2", reducer="uniq", **QUICK)

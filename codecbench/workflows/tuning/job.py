@@ -1,6 +1,5 @@
 """Which job to run on the sample, and how much of the sample it can afford."""
 
-import math
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -11,12 +10,13 @@ from codecbench.outputs import StrPath
 from codecbench.results.history import JobHistory
 from codecbench.runtimes.local.jobs import JobSpec, job_spec
 from codecbench.runtimes.local.properties import HONOURED
-from codecbench.runtimes.local.trace import trace_job
-from codecbench.units import KiB
+from codecbench.runtimes.local.trace import Trace, trace_job
+from codecbench.units import MB, KiB
 from codecbench.workflows.tuning.question import Question
 
 _SHORT_RECORD = 30  # bytes: a shuffle of shorter ones is like a word count, of longer like a sort
 _PROBE_BYTES = 256 * KiB
+_MOST_OUTPUT = 180 * MB  # of one run, which holds its spills and their merge besides
 _JOB_SHARE = 1 / 6  # of the budget, for one run of the job
 
 
@@ -41,16 +41,20 @@ def job_for(
 
 
 def affordable_bytes(question: Question, seconds: float) -> float:
-    """How much input the job's own code can get through. The compiled jobs are always quick."""
-    job = question.job
-    if job.is_built_in and job.job != "grep":
-        return math.inf
+    """How much input the job can get through in time, and keep the output of in memory."""
     probe = [stretch.data for stretch in spread(question.files, _PROBE_BYTES, _PROBE_BYTES // 4)]
     # A run on nothing gives the cost of starting, which does not grow with the input.
-    runs = (trace_job(job, [buffers], 1).cpu_seconds for buffers in ([], probe))
-    idle, busy = (sum(t for phase, t in run.items() if phase.startswith("user_")) for run in runs)
-    speed = sum(map(len, probe)) / max(busy - idle, 1e-6)
-    return speed * seconds * _JOB_SHARE * default_threads()
+    idle, busy = (trace_job(question.job, [buffers], 1) for buffers in ([], probe))
+    made = max(busy.counters.get("MAP_OUTPUT_BYTES", 0), sum(map(len, busy.outputs)), 1)
+    times = _MOST_OUTPUT / made
+    if not question.job.is_built_in or question.job.job == "grep":  # The rest are compiled.
+        spent = max(_user_seconds(busy) - _user_seconds(idle), 1e-6)
+        times = min(times, seconds * _JOB_SHARE * default_threads() / spent)
+    return max(times * sum(map(len, probe)), 2 * _PROBE_BYTES)
+
+
+def _user_seconds(trace: Trace) -> float:
+    return sum(spent for phase, spent in trace.cpu_seconds.items() if phase.startswith("user_"))
 
 
 def _most_like(history: JobHistory) -> tuple[str, dict[str, bool]]:

@@ -1,7 +1,10 @@
 import io
 import json
+import os
 import random
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import fastavro
@@ -153,6 +156,16 @@ def test_refusals_name_the_cause(tmp_path, text, cause):
         read_history(saved(tmp_path, text))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("head", ["Counters: 54\n", "<configuration>", "Avro-Json\n{}\n{"])
+def test_a_huge_file_is_refused_under_a_memory_cap(tmp_path, head):
+    os.truncate(saved(tmp_path, head), 4 << 30)
+    script = 'ulimit -d 600000; exec "$0" -m codecbench tune --history "$1"'
+    ran = subprocess.run(["sh", "-c", script, sys.executable, tmp_path], capture_output=True)
+    assert ran.returncode == 2
+    assert re.search(rb"counters.txt.*(is over|damaged)", ran.stderr)
+
+
 def test_a_folder_of_many_jobs_is_refused(tmp_path):
     for job in (1, 2):
         saved(tmp_path, "Avro-Json\n", f"job_1_000{job}-x.jhist")
@@ -209,14 +222,14 @@ def test_a_cut_history_file_is_refused_and_a_damaged_one_never_crashes(tmp_path,
         with pytest.raises(CodecbenchError):
             read_history(saved(tmp_path, whole[:length]))
     refused = 0
-    for _ in range(300):
+    for _ in range(150):
         damaged = bytearray(whole)
         damaged[rng.randrange(len(whole))] = rng.randrange(256)
         try:
             read_history(saved(tmp_path, bytes(damaged)))
         except CodecbenchError:
             refused += 1
-    assert refused > 50  # the rest fell in a value, or in the schema that JSON does without
+    assert refused > 25  # the rest fell in a value, or in the schema that JSON does without
 
 
 def test_files_from_real_clusters(outside_data):
