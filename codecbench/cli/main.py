@@ -68,8 +68,9 @@ class LazyGroup(click.Group):
         except (CodecbenchError, OSError) as error:
             from codecbench.formats.storage import redact
 
-            named = isinstance(error, OSError) and error.filename
-            message = f"{error.filename}: {error.strerror}." if named else error
+            message = str(error)
+            if isinstance(error, OSError) and error.filename:
+                message = f"{error.filename}: {error.strerror}."
             click.echo(redact(f"Error: {message}"), err=True)
             ctx.exit(2)
 

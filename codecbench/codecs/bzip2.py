@@ -47,7 +47,7 @@ class Bzip2(Codec):
 
     def decode(self, source: Source, threads: int = 1) -> Iterator[bytes]:
         large = len(head := source.peek(_WORTH_AN_IMPORT)) == _WORTH_AN_IMPORT
-        if self.implementation == "fastest" and large and head[:3] == b"BZh":
+        if self.implementation == "fastest" and large and bytes(head[:3]) == b"BZh":
             from codecbench.codecs.bzip2_fast import decode_streams
 
             yield from decode_streams(source, threads)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from types import ModuleType
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import isal
 from isal import isal_zlib
@@ -18,7 +18,8 @@ from codecbench.codecs.source import Bytes, Source
 from codecbench.units import KiB, MiB
 
 RAW, ZLIB, GZIP = -15, 15, 31  # zlib's names for the wrappers
-INFLATE_ERRORS = (zlib.error, zlib_ng.error, isal_zlib.error)
+# The stubs of the last two declare them as instances.
+INFLATE_ERRORS = cast(tuple[type[Exception], ...], (zlib.error, zlib_ng.error, isal_zlib.error))
 _WINDOW = 32 * KiB
 _HEADER_CRC, _EXTRA, _NAME, _COMMENT, _RESERVED = 0x02, 0x04, 0x08, 0x10, 0xE0
 

@@ -23,9 +23,11 @@ class Lz4(BlockCodec):
 
     def pack_chunk(self, raw: memoryview) -> Bytes:
         # cramjam gives Hadoop's very bytes, where python-lz4 differs on short chunks.
-        mode = "high_compression" if self.level else "default"
         packed = cramjam.lz4.compress_block(
-            raw, mode=mode, compression=self.level, store_size=False
+            raw,
+            mode="high_compression" if self.level else "default",
+            compression=self.level,
+            store_size=False,
         )
         return memoryview(packed)
 

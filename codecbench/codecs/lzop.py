@@ -125,7 +125,7 @@ def _read_file_header(source: Source) -> int:
         raise source.corrupt("this lzop header", "its checksum is wrong", start)
     if flags & _EXTRA_FIELD:
         source.skip(source.number(4, what) + 4, what)
-    return flags
+    return int(flags)
 
 
 def _block_headers(source: Source, flags: int) -> Iterator[_Header]:

@@ -77,6 +77,6 @@ def decode_members(
             elif starved and not decompressor.eof:
                 raise source.cut(what)
         source.give_back(decompressor.unused_data)
-        if padding and source.peek(1) == b"\0":
+        if padding and bytes(source.peek(1)) == b"\0":
             source.note(Quirk.ZERO_PADDING, source.offset)
             source.skip_zeros()

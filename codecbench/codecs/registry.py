@@ -99,7 +99,7 @@ def _kind_named(name: str) -> type[Codec]:
 
 @cache
 def _by_name(kinds: tuple[type[Codec], ...]) -> dict[str, type[Codec]]:
-    table = {}
+    table: dict[str, type[Codec]] = {}
     for kind in kinds:
         for name in filter(None, (kind.hadoop_class, *kind.aliases)):
             simple = name.rpartition(".")[2].lower()

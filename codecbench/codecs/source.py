@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from typing import IO
+from typing import IO, Any
 
 from codecbench.errors import DamagedData
 from codecbench.units import KiB, MiB
@@ -50,7 +50,8 @@ class Source:
             self._held, self.stream = memoryview(b""), stored
             self._in_memory = False
         # read1 returns what a pipe holds, where read would wait for more.
-        self._read: Callable[[int], bytes] = getattr(self.stream, "read1", self.stream.read)
+        read: Any = getattr(self.stream, "read1", self.stream.read)
+        self._read: Callable[[int], bytes] = read
         self._at, self._read_size = 0, _FIRST_READ
 
     def peek(self, size: int) -> memoryview:
@@ -98,7 +99,7 @@ class Source:
 
     def skip_zeros(self) -> None:
         """Pass over a run of zero bytes."""
-        while self.peek(1) == b"\0":
+        while bytes(self.peek(1)) == b"\0":
             run = bytes(self.peek(4 * KiB))
             self.take(len(run) - len(run.lstrip(b"\0")), "")
 

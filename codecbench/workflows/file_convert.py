@@ -48,7 +48,7 @@ def convert_file(
 
 def is_sequencefile(file: File) -> bool:
     with source_of(file) as source:
-        return source.peek(3) == b"SEQ" and recognise(source).name == "sequencefile"
+        return bytes(source.peek(3)) == b"SEQ" and recognise(source).name == "sequencefile"
 
 
 def refuse_container(source: Source, format: Format, advice: str) -> None:

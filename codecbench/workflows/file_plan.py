@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from codecbench.datasets.listing import DataFile, is_data, list_files
 from codecbench.errors import CodecbenchError
@@ -37,7 +37,7 @@ def as_list(inputs: Inputs) -> list[File]:
     return list(inputs)
 
 
-def is_file_path(file: File) -> bool:
+def is_file_path(file: File) -> TypeGuard[StrPath]:
     """Whether `file` is neither an open file, nor a pipe or a device."""
     return isinstance(file, str | os.PathLike) and not is_stream(file)
 
@@ -109,7 +109,7 @@ def _to_output(inputs: list[File], output: File, rename: Rename) -> Destination:
         return _to_remote_folder(inputs, path.rstrip("/"), files, rename)
     if os.path.lexists(path) and not os.path.isdir(path):
         raise CodecbenchError(f"{path} is a file, and these inputs need a folder for -o.")
-    for folder in filter(os.path.isdir, (local_path(i) for i in inputs if is_file_path(i))):  # type: ignore[arg-type]
+    for folder in filter(os.path.isdir, (local_path(i) for i in inputs if is_file_path(i))):
         inside = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
         if inside == "." or is_data(inside):  # which ../x and _x are not
             raise CodecbenchError(

@@ -112,7 +112,7 @@ def decompress(
     named = as_list(inputs)
     for file in named if not codec else ():
         if is_file_path(file) and is_data(os.path.basename(name_of(file))):
-            _require_codec(list_files(file))  # type: ignore[arg-type]
+            _require_codec(list_files(file))
     destinations = plan(named, output, lambda _, path: remove_extension(path), _plain_folder, force)
     for source, _, target in (route for place in destinations for route in place.routes):
         if isinstance(target, str) and not codec_for(remove_extension(name_of(source))):

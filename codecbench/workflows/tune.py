@@ -26,7 +26,6 @@ from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.scale_out import Mapper
 from codecbench.units import GB, MB, TB, parse_duration, parse_size
 from codecbench.workflows.tuning.caveats import caveats
-from codecbench.workflows.tuning.job import affordable_bytes
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.survey import Method, survey
 from codecbench.workflows.tuning.targets import runtime_for
@@ -101,7 +100,7 @@ def tune(
         rig = (
             stack.enter_context(runtime.rig(question, submit=submit)) if verify or submit else None
         )
-        affordable = affordable_bytes(question, seconds)
+        affordable = runtime.affordable_bytes(question, seconds)
         question = replace(question, sample_bytes=int(min(sample_bytes, affordable)))
         # Stopped before any trial, since a process can drive only one Spark.
         with _executors(spark) as mapper:

@@ -8,7 +8,7 @@ from zlib_ng.zlib_ng import crc32
 from codecbench_engine.compression import END_MARKER, compress_segment
 from codecbench_engine.context import Context
 from codecbench_engine.errors import Cancelled, JobError
-from codecbench_engine.records import Bytes, Records
+from codecbench_engine.records import Bytes, Records, view
 
 CHECKSUM_BYTES = 4
 DAMAGE = "a spill file is damaged: {}. Check the disk that holds the output folder."
@@ -44,7 +44,7 @@ class SegmentWriter:
 
         codec = context.settings.codec
         stored = compress_segment(context, codec, counted(), combined) if codec else counted()
-        for piece in map(memoryview, stored):
+        for piece in map(view, stored):
             context.crew.check()
             with context.clock("spill"):
                 checksum = crc32(piece, checksum)

@@ -16,6 +16,10 @@ Numbers = NDArray[np.int64]
 BATCH_BYTES = 2**20
 
 
+def view(data: bytes | Bytes) -> memoryview:
+    return memoryview(data)  # type: ignore[arg-type]  # NumPy declares its buffer only from 3.12
+
+
 class Writable(IntEnum):
     NULL = writables.NULL
     TEXT = writables.TEXT

@@ -1,4 +1,4 @@
-"""The kernels that cut text and frame records, against plain Python and Hadoop's published bytes."""
+"""Kernels that cut text and frame records, against plain Python and Hadoop's published bytes."""
 
 import re
 import zlib

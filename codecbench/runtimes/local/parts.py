@@ -12,7 +12,7 @@ import numpy as np
 from codecbench_engine.compression import compress_text
 from codecbench_engine.context import Task
 from codecbench_engine.job import Sink
-from codecbench_engine.records import Bytes, Records, join, locate, to_text
+from codecbench_engine.records import Bytes, Records, join, locate, to_text, view
 from codecbench_engine.tasks import NO_TYPES
 
 from codecbench.codecs import Codec, get_codec
@@ -41,11 +41,11 @@ class _Part(io.FileIO):
         self._context = task.context
 
     def write(self, data: "ReadableBuffer", /) -> int:
-        view = memoryview(data)
-        size = view.nbytes
+        rest = memoryview(data)
+        size = rest.nbytes
         with self._context.clock("write"):
-            while view:
-                view = view[super().write(view) :]
+            while rest:
+                rest = rest[super().write(rest) :]
         self._context.counters.add("BYTES_WRITTEN", size)
         self._context.move("FILE_BYTES_WRITTEN", size)
         return size
@@ -61,7 +61,7 @@ def _write_text(
     texts = map(printed, batches)
     with _Part(folder / (task.part + codec.extension), task) as part:
         for piece in texts if codec.name == "none" else compress_text(task.context, codec, texts):
-            part.write(memoryview(piece))
+            part.write(view(piece))
 
 
 def _write_sequence_file(

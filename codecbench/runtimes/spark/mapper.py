@@ -15,7 +15,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-import codecbench
 from codecbench.errors import CodecbenchError, CodecbenchWarning
 from codecbench.runtimes.spark.session import Spark
 from codecbench.scale_out import Item, Outcome
@@ -105,7 +104,7 @@ def _replay(attempt: _Attempt) -> Any:
 
 def _bootstrap(pickled_function: bytes) -> Callable[[Iterable[bytes]], Iterator[_Attempt]]:
     """A task that Spark pickles whole, and that so runs where codecbench is not installed."""
-    origin, archive = codecbench.__file__, _ARCHIVE
+    origin, archive = sys.modules["codecbench"].__file__, _ARCHIVE
 
     def task(calls: Iterable[bytes]) -> Iterator[_Attempt]:
         from pyspark import SparkFiles

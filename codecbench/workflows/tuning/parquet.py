@@ -87,6 +87,9 @@ class ParquetRuntime(SparkRuntime):
             return super().coder(stage, container, spec)
         return parquet_codecs.page_coder(spec) if parquet_codecs.offers(spec) else None
 
+    def affordable_bytes(self, question: Question, seconds: float) -> float:
+        return question.sample_bytes  # Rows are only moved: no mapper slows or multiplies them.
+
     def sample(self, question: Question, progress: Progress) -> Sampled:
         progress("Sampling the data", 0, 2)
         sampled = sample_pages(question.files, question.sample_bytes // 3, as_spark=True)

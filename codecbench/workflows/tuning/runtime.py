@@ -20,7 +20,7 @@ from codecbench.runtimes.local.jobs import JobSpec
 from codecbench.runtimes.local.trace import Trace, trace_job
 from codecbench.workflows.files import compress
 from codecbench.workflows.tuning.census import Portion, text_portions
-from codecbench.workflows.tuning.job import job_for
+from codecbench.workflows.tuning.job import affordable_bytes, job_for
 from codecbench.workflows.tuning.pieces import StageData
 from codecbench.workflows.tuning.question import Question
 from codecbench.workflows.tuning.text_input import input_stage, sample_text
@@ -87,6 +87,9 @@ class Runtime(ABC):
 
     def trace(self, job: JobSpec, splits: Sequence[Sequence[bytes]], reducers: int) -> Trace:
         return trace_job(job, splits, reducers)
+
+    def affordable_bytes(self, question: Question, seconds: float) -> float:
+        return affordable_bytes(question, seconds)
 
     def sample(self, question: Question, progress: Progress) -> Sampled:
         """Each stage's own bytes."""

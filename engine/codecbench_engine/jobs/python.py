@@ -128,10 +128,10 @@ class _Workers:
         if role == "mapper":
             context.counters.add("MAP_INPUT_RECORDS", inputs)
         with context.clock(phase):
-            return [frame(self._column(*k, final), self._column(*v, final)) for k, v in output]
+            return [frame(self._column(final, *k), self._column(final, *v)) for k, v in output]
 
     def _column(
-        self, kind: str, rows: int, data: bytes, sizes: bytes | None, final: bool
+        self, final: bool, kind: str, rows: int, data: bytes, sizes: bytes | None
     ) -> Column:
         if kind == "text":
             return rows_of(data, rows, None if sizes is None else np.frombuffer(sizes, np.int64))

@@ -4,10 +4,11 @@ import os
 import shlex
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from codecbench_engine.context import Task
 from codecbench_engine.errors import JobError
 from codecbench_engine.jobs.processes import Child
 from codecbench_engine.lines import field_of, is_present, lines_of
-from codecbench_engine.records import BATCH_BYTES, Bytes, Records, frame, join, to_text
+from codecbench_engine.records import BATCH_BYTES, Bytes, Records, frame, join, to_text, view
 
 LINE_LIMIT = 2**28
 _COUNTER, _STATUS = b"reporter:counter:", b"reporter:status:"
@@ -86,7 +87,7 @@ class Command:
                 feeding.result()
             finally:
                 child.kill()
-                wait([feeding, listening, ending])
+                wait(list[Future[Any]]([feeding, listening, ending]))
         crew.check()
         if child.process.returncode:
             last_words = "".join(f"\n  {line}" for line in listening.result())
@@ -131,7 +132,7 @@ def _feed(child: Child, inputs: Iterable[bytes | Bytes]) -> None:
     try:
         for data in inputs:
             with suppress(BrokenPipeError):
-                child.stdin.write(memoryview(data))
+                child.stdin.write(view(data))
     except BaseException:
         child.kill()
         raise

@@ -32,8 +32,8 @@ def compile_kernels(machine: Any, package: str) -> bytes:
             compiled[id(function)] = jit(_rebound(function, compiled))
     library = llvm.parse_assembly("")
     for function in KERNELS[package]:
-        jit = numba.cfunc(numba.int64(*_arguments(function)), **OPTIONS)
-        callback = jit(_rebound(function, compiled))
+        export = numba.cfunc(numba.int64(*_arguments(function)), **OPTIONS)
+        callback = export(_rebound(function, compiled))
         module = llvm.parse_assembly(callback.inspect_llvm())
         module.get_function(callback.native_name).name = function.__name__
         library.triple, library.data_layout = module.triple, module.data_layout
