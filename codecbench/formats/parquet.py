@@ -115,7 +115,13 @@ def read_tables(
         file = pyarrow.parquet.ParquetFile(
             stream, pre_buffer=False, buffer_size=64 * KiB, coerce_int96_timestamp_unit="us"
         )
+        # Spark takes an INT96 for an instant, and Arrow for a local time.
+        instant = pyarrow.timestamp("us", "UTC")
+        instants = {leaf.path for leaf in file.schema if leaf.physical_type == "INT96"}
         for batch in file.iter_batches(batch_rows, list(groups), use_threads=False):
+            for index, column in enumerate(batch.schema.names):
+                if column in instants:
+                    batch = batch.set_column(index, column, batch[index].cast(instant))
             batches.append(batch)
             held_rows += len(batch)
             held_bytes += max(batch.nbytes, _FIELD_BYTES * len(batch) * batch.num_columns)

@@ -126,3 +126,10 @@ def test_without_pyarrow_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(NotInstalled, match=r"\[parquet\]"):
         next(read_tables(io.BytesIO(), "f", Footer("", []), range(1), 1, 1))
+
+
+def test_int96_timestamps_are_rewritten_as_int96(arrow):
+    file = written(arrow, events(arrow, 100), use_deprecated_int96_timestamps=True)
+    [table] = read_tables(file, "f", read_footer(file, "f"), range(1), 100, 10**6)
+    schema = arrow.parquet.read_metadata(io.BytesIO(rewrite(table))).schema
+    assert schema.column(1).physical_type == "INT96"
