@@ -24,9 +24,11 @@ from accuracy_runs import (
     MEASURES,
     ON_ENGINE,
     ON_HADOOP,
+    ONE_CORE,
     PAIRS,
     SIZED,
     Runs,
+    advice,
     emptied,
     job,
     on_hadoop,
@@ -38,12 +40,10 @@ from harness import CODECBENCH, machine, run, table
 import codecbench
 from codecbench.datasets.generators import generate
 from codecbench.results.base import STAGES
-from codecbench.results.store import to_json
 from codecbench.runtimes.hadoop.driver import Hadoop
 from codecbench.units import MB, format_size
 
 GENERATED = {"logs": 30 * MB, "text": 20 * MB}
-ONE_CORE = {"cluster": "local", "cores": 1, "objective": "time"}
 PICK_COLUMNS = ["Pick", "Best", "Slower by", "Noise", "Good"]
 
 
@@ -58,12 +58,9 @@ def spread(groups):
     return median(each[1] / each[0] - 1 for each in series) if series else 0
 
 
-def advice(work, pair, codecs, calibration, reuse):
-    path = work / f"{pair}, tuned for {calibration}.json"
-    if not (reuse and path.exists()):
-        result = codecbench.tune(source(work, pair), job=PAIRS[pair], codecs=codecs, **ONE_CORE)
-        path.write_bytes(to_json(result))
-    return codecbench.readvise(codecbench.load_result(path), calibration=calibration)
+def at_speed(group, reference):
+    """The runs as they would have gone when the reference workload took that long."""
+    return [run | {"seconds": run["seconds"] * reference / run["reference"]} for run in group]
 
 
 def compare_sizes(work, pairs, budget):
@@ -104,18 +101,23 @@ def pick_row(picked, seconds, noise):
     return [picked, best, f"{loss:.1%}", f"{2 * noise:.1%}", "yes" if good else "NO"]
 
 
-def compare_hadoop(work, pairs, reuse):
-    costs, picks, gaps = [], [], [0]
+def compare_hadoop(work, pairs):
+    costs, picks, gaps = [], [], defaultdict(float)
     for pair in pairs:
-        runs, result = Runs(work, pair), advice(work, pair, ON_HADOOP, "hadoop", reuse)
-        tried = {s: {spec: runs["hadoop", s, spec] for spec in ON_HADOOP} for s in stages(pair)}
+        runs, result = Runs(work, pair), advice(work, pair, ON_HADOOP, "hadoop")
+        now = result.measurements.reference_seconds
+        tried = {
+            stage: {spec: at_speed(runs["hadoop", stage, spec], now) for spec in ON_HADOOP}
+            for stage in ("store", *stages(pair))
+        }
+        storing = tried.pop("store")
         plain = [least(groups["none"]) for groups in tried.values()]  # the same job
         base, repeated = median(plain), [g for groups in tried.values() for g in groups.values()]
         noise = max(spread(repeated), stdev(plain) / base)
         for stage, groups in tried.items():
             seconds = {spec: least(group) for spec, group in groups.items()}
             if stage == "input":  # As in tune, it costs the time to store it too.
-                seconds = {c: t + least(runs["hadoop", "store", c]) for c, t in seconds.items()}
+                seconds = {c: t + least(storing[c]) for c, t in seconds.items()}
             picks.append([pair, stage, *pick_row(result.stages[stage].recommended, seconds, noise)])
             for spec in ON_HADOOP[1:]:
                 added = least(groups[spec]) - base
@@ -123,7 +125,8 @@ def compare_hadoop(work, pairs, reuse):
                 if abs(added) > 4 * noise * base:  # or else the noise alone could be 25% of it
                     costs.append([pair, stage, spec, base, added, guess, guess / added - 1])
         for spec, group in tried.get("map_output", {}).items():
-            gaps.append(abs(runs["size", spec][0]["map_output"] / group[0]["shuffled"] - 1))
+            gap = runs["size", spec][0]["map_output"] / group[0]["shuffled"] - 1
+            gaps[spec] = max(gaps[spec], gap, key=abs)
     print("\nCPU seconds that a codec adds on Hadoop, where they exceed the noise\n")
     columns = ["Data and job", "Stage", "Codec", "No codec", "Measured", "Predicted", "Error"]
     print(table(columns, [[*row[:-1], f"{row[-1]:+.0%}"] for row in costs]), end="\n\n")
@@ -133,15 +136,16 @@ def compare_hadoop(work, pairs, reuse):
         within = f"{sum(error <= 0.25 for error in errors)} of {len(errors)}"
         rows.append([name, within, f"{median(errors):.0%}", f"{max(errors):.0%}"])
     print(table(["Data and job", "Within 25%", "Median error", "Worst"], rows))
-    print(f"\nThe engine's map output is within {max(gaps):.2%} of Hadoop's in size.")
+    worst = ", ".join(f"{spec} {gap:+.2%}" for spec, gap in gaps.items())
+    print(f"\nThe engine's map output against Hadoop's in size, at worst: {worst}")
     print("\nThe pick on Hadoop\n")
     print(table(["Data and job", "Stage", *PICK_COLUMNS], picks))
 
 
-def compare_engine(work, pairs, reuse):
+def compare_engine(work, pairs):
     rows = []
     for pair in pairs:
-        runs, result = Runs(work, pair), advice(work, pair, ON_ENGINE, "engine", reuse)
+        runs, result = Runs(work, pair), advice(work, pair, ON_ENGINE, "engine")
         for disk in DISKS:
             picked = codecbench.readvise(result, disk=disk).stages[stages(pair)[1]].recommended
             tried = {spec: runs["engine", disk, spec] for spec in ON_ENGINE}
@@ -198,15 +202,14 @@ def measure(work, parts, pairs, seconds, rounds):
 @any_of("part", MEASURES)
 @any_of("pair", PAIRS)
 @click.option("--budget", "budgets", multiple=True, default=["10s", "1s"], help="For the sizes.")
-@click.option("--reuse", is_flag=True, help="Advise again from tune's last measurements.")
-def compare(work, parts, pairs, budgets, reuse):
+def compare(work, parts, pairs, budgets):
     print(machine())
     for budget in budgets if "sizes" in parts else ():
         compare_sizes(work, pairs, budget)
     if "hadoop" in parts:
-        compare_hadoop(work, pairs, reuse)
+        compare_hadoop(work, pairs)
     if "engine" in parts:
-        compare_engine(work, pairs, reuse)
+        compare_engine(work, pairs)
 
 
 @main.command()

@@ -11,9 +11,11 @@ from itertools import product
 import click
 
 import codecbench
+from codecbench.benchmarking.timing import reference_seconds
 from codecbench.codecs import get_codec
 from codecbench.codecs.properties import codec_properties
 from codecbench.results.base import STAGES
+from codecbench.results.store import to_json
 from codecbench.runtimes.hadoop.driver import Hadoop
 from codecbench.runtimes.hadoop.trial import run_job
 from codecbench.runtimes.local.jobs import JobSpec
@@ -38,6 +40,7 @@ ON_HADOOP = ("none", "snappy", "lz4", "deflate:1", "gzip:6", "bzip2")  # the res
 ON_ENGINE = (*ON_HADOOP, "lzo_deflate", "zstd:1", "zstd:3")
 SIZED = (*ON_ENGINE, "zstd:9")
 DISKS = ("40MB/s", "200MB/s", "2GB/s")
+ONE_CORE = {"cluster": "local", "cores": 1, "objective": "time"}
 ONE_FILE = COPY.changed({"mapreduce.input.fileinputformat.split.minsize": str(TB)})
 
 
@@ -81,7 +84,8 @@ def measure_sizes(work, runs, pair, turn):
     """On the engine, which can write zstd too. `compare` checks its bytes against Hadoop's."""
     for spec in (spec for spec in SIZED if not runs["size", spec]):
         path, output = source(work, pair), emptied(work / pair)
-        ran = codecbench.shuffle(PAIRS[pair], path, output, map_codec=spec, output_codec=spec)
+        shuffled = None if PAIRS[pair].map_only else spec
+        ran = codecbench.shuffle(PAIRS[pair], path, output, map_codec=shuffled, output_codec=spec)
         emptied(output)
         runs.add(
             ("size", spec),
@@ -115,17 +119,32 @@ def warm_hadoop(work):
     return hadoop
 
 
+def advice(work, pair, codecs, calibration):
+    """From measurements that are kept, so that they can be taken beside the full runs."""
+    path = work / f"{pair}, tuned for {calibration}.json"
+    if not path.exists():
+        result = codecbench.tune(source(work, pair), job=PAIRS[pair], codecs=codecs, **ONE_CORE)
+        path.write_bytes(to_json(result))
+    return codecbench.readvise(codecbench.load_result(path), calibration=calibration)
+
+
 def measure_hadoop(work, runs, pair, turn):
-    """CPU time, which is the job's time on one core, less the JVM's compiling and polling."""
+    """CPU time, which is the job's time on one core, less the JVM's compiling and polling.
+
+    The machine's speed drifts, so the reference workload is timed on both sides of each run.
+    """
     path, cases = source(work, pair), list(product(["store", *stages(pair)], ON_HADOOP))
     enough = {spec: 1 if spec == "bzip2" else 12 for spec in ON_HADOOP}
     cases = [case for case in cases if runs.wants(("hadoop", *case), turn, enough[case[1]])]
     if cases:
         on_hadoop(warm_hadoop(work), PAIRS[pair], path, "reduce_output", "none")
+        advice(work, pair, ON_HADOOP, "hadoop")
     for case in cases[:: -1 if turn % 2 else 1]:
+        before = reference_seconds()
         ran = on_hadoop(warm_hadoop(work), PAIRS[pair], path, *case)
+        reference = (before + reference_seconds()) / 2
         shuffled = ran.counters.get("MAP_OUTPUT_MATERIALIZED_BYTES")
-        runs.add(("hadoop", *case), seconds=ran.cpu_seconds, shuffled=shuffled)
+        runs.add(("hadoop", *case), seconds=ran.cpu_seconds, shuffled=shuffled, reference=reference)
 
 
 def measure_engine(work, runs, pair, turn):
