@@ -12,7 +12,7 @@ from codecbench.results.history import JobHistory
 from codecbench.results.measurements import FileGroup, Measurements, StageSamples
 
 NANO = 1e-9
-# Standard errors, as shares. They are what docs/method.md reports against real Hadoop.
+# Standard errors, as shares. docs/method.md states them, beside the measured errors.
 CALIBRATED_ERROR, UNCALIBRATED_ERROR = 0.15, 0.35
 MODELLED_JOB_ERROR, KNOWN_JOB_ERROR = 0.25, 0.05
 
