@@ -9,7 +9,7 @@ from codecbench.advice.hadoop import Hadoop
 from codecbench.advice.model import DAYS_A_MONTH, Model, Priced
 from codecbench.advice.spark import Spark
 from codecbench.advice.target import Target
-from codecbench.advice.waves import SLOP, Time
+from codecbench.advice.waves import SLOP, Time, count
 from codecbench.advice.workload import current_plan, workload
 from codecbench.codecs import get_codec
 from codecbench.results.base import STAGES, Stage
@@ -32,6 +32,7 @@ from codecbench.units import format_size
 
 TARGETS: dict[str, type[Target]] = {"hadoop": Hadoop, "spark": Spark}
 _WORTH_SAYING = 0.1  # of the objective
+_SWARM = 100  # files: fewer are not worth merging, however small
 
 
 def chooser_for(measurements: Measurements, cluster: Cluster, objective: Objective) -> Chooser:
@@ -91,7 +92,7 @@ def _stage(
         flip_above=chooser.flip(stage, codec, 2),
         steps=[
             *([] if is_kept else model.target.steps(stage, codec)),
-            *(_smaller_files(chooser, best) if stage == "input" else []),
+            *(_other_layout(chooser, best) if stage == "input" else []),
         ],
         rewrite=_rewrite(model, old, best) if old and stage == "input" else None,
         raw_bytes=round(none.option.stored_bytes),
@@ -128,21 +129,23 @@ def _rewrite(model: Model, old: Priced, new: Priced) -> Rewrite:
     return Rewrite(seconds, dollars, dollars / (before - after) if before > after else None)
 
 
-def _smaller_files(chooser: Chooser, best: Priced) -> list[Step]:
+def _other_layout(chooser: Chooser, best: Priced) -> list[Step]:
     """Whether files of a block each, which need no splitting, would beat the present layout."""
     model, objective = chooser.model, chooser.objective
     load, block = model.work.stages["input"], model.cluster.block_size
-    if all(group.raw_bytes <= SLOP * block for group in load.files):
-        return []
     pieces = math.ceil(load.raw_bytes / block)
+    is_swarm = count(load.files) >= max(_SWARM, 2 * pieces)
+    if not is_swarm and all(group.raw_bytes <= SLOP * block for group in load.files):
+        return []
     files = [FileGroup(pieces, load.raw_bytes / pieces)]
     options = (model.price("input", option, files) for option in load.options.values())
     better = min(options, key=lambda each: each.score(objective))
     if better.score(objective) >= (1 - _WORTH_SAYING) * best.score(objective):
         return []
     saving = 1 - better.score(objective) / best.score(objective)
+    verb = "merge" if is_swarm else "cut"
     text = (
-        f"Better still, cut the input into files of about {format_size(block)} before "
+        f"Better still, {verb} the input into files of about {format_size(block)} before "
         f"compression and use {better.codec}: that takes {saving:.0%} off the {objective}."
     )
     return [Step(text)]

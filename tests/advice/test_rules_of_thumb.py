@@ -24,6 +24,12 @@ def test_or_else_cutting_it_into_files_of_a_block():
     assert any("cut the input into files" in step.text for step in stage.steps)
 
 
+def test_a_swarm_of_small_files_is_worth_merging_and_files_of_a_block_are_not():
+    for files, size, merge in ((100_000, GB // 1000, True), (800, GB // 8, False)):
+        steps = advice(measurements(files, size)).stages["input"].steps
+        assert any("merge the input" in step.text for step in steps) == merge
+
+
 def test_a_cold_archive_wants_the_densest():
     cold, hot = (advice(cluster=name).config.plan for name in ("archive", "fast"))
     assert cold["input"] == cold["reduce_output"] == "bzip2"
