@@ -60,7 +60,7 @@ class _Machine(Struct):
 class _Report(Struct):
     machine_info: _Machine
     benchmarks: list[_Benchmark]
-    datetime: datetime
+    created: datetime = msgspec.field(name="datetime")
 
 
 def read_bench_result(path: StrPath) -> BenchResult:
@@ -86,7 +86,7 @@ def _from_pytest(report: _Report) -> BenchResult:
     info = report.machine_info
     system = f"{info.system} {info.machine}"
     result = BenchResult(
-        created=report.datetime.replace(tzinfo=report.datetime.tzinfo or UTC),
+        created=report.created.replace(tzinfo=report.created.tzinfo or UTC),
         machine=Machine(
             info.cpu.brand_raw or info.machine, info.cpu.count, system, info.python_version
         ),
