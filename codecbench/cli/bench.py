@@ -97,7 +97,7 @@ def _report(result: "BenchResult", folder: Path, as_json: bool) -> None:
     from codecbench.outputs import write_whole
     from codecbench.pages.bench import CSV, page, summary, to_csv
 
-    write_whole(folder / CSV, to_csv(result).encode(), overwrite=True)
+    write_whole(folder / CSV, to_csv(result).encode(errors="surrogateescape"), overwrite=True)
     try:
         print_json(result) if as_json else show(summary(result))
     finally:  # also when stdout is a pipe that has closed

@@ -100,3 +100,9 @@ def test_a_suite_over_a_limit_is_refused_before_it_is_allocated(tmp_path, suite,
         text=True,
     )
     assert done.returncode == 2 and message in done.stderr
+
+
+def test_a_name_that_is_not_utf8_keeps_its_bytes_in_the_csv(run, tmp_path):
+    (tmp_path / "caf\udce9").write_bytes(generate("logs", 30_000))
+    run("bench", "caf\udce9", *BRIEFLY)
+    assert b"caf\xe9," in Path("out/result.csv").read_bytes()
