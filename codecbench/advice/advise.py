@@ -12,6 +12,7 @@ from codecbench.advice.target import Target
 from codecbench.advice.waves import SLOP, Time, count
 from codecbench.advice.workload import current_plan, workload
 from codecbench.codecs import get_codec
+from codecbench.datasets.listing import SWARM
 from codecbench.results.base import STAGES, Stage
 from codecbench.results.cluster import Cluster
 from codecbench.results.measurements import FileGroup, Measurements, StageSamples
@@ -32,7 +33,6 @@ from codecbench.units import format_size
 
 TARGETS: dict[str, type[Target]] = {"hadoop": Hadoop, "spark": Spark}
 _WORTH_SAYING = 0.1  # of the objective
-_SWARM = 100  # files: fewer are not worth merging, however small
 
 
 def chooser_for(measurements: Measurements, cluster: Cluster, objective: Objective) -> Chooser:
@@ -134,7 +134,7 @@ def _other_layout(chooser: Chooser, best: Priced) -> list[Step]:
     model, objective = chooser.model, chooser.objective
     load, block = model.work.stages["input"], model.cluster.block_size
     pieces = math.ceil(load.raw_bytes / block)
-    is_swarm = count(load.files) >= max(_SWARM, 2 * pieces)
+    is_swarm = count(load.files) >= max(SWARM, 2 * pieces)
     if not is_swarm and all(group.raw_bytes <= SLOP * block for group in load.files):
         return []
     files = [FileGroup(pieces, load.raw_bytes / pieces)]

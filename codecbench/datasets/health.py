@@ -8,13 +8,12 @@ from functools import partial
 from codecbench.codecs.parallel import default_threads
 from codecbench.datasets.file_health import FileHealth, check_file
 from codecbench.datasets.findings import Finding
-from codecbench.datasets.listing import DataFile, Paths, list_with_companions
+from codecbench.datasets.listing import SWARM, DataFile, Paths, list_with_companions
 from codecbench.datasets.per_file import for_each_file
 from codecbench.progress import Progress, silent
 from codecbench.scale_out import Mapper
 from codecbench.units import format_size, parse_size
 
-SWARM = 100
 """This many files of under a sixteenth of a block are a swarm."""
 
 _NOTES_BY_FORMAT = {

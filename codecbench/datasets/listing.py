@@ -19,6 +19,8 @@ from codecbench.formats.storage import (
 )
 from codecbench.outputs import StrPath
 
+SWARM = 100  # files: fewer are not worth merging, however small
+
 Paths = StrPath | Iterable[StrPath]
 
 _WILDCARD = re.compile(r"[*?\[]")

@@ -43,11 +43,12 @@ def job_for(
 def affordable_bytes(question: Question, seconds: float) -> float:
     """How much input the job can get through in time, and keep the output of in memory."""
     probe = [stretch.data for stretch in spread(question.files, _PROBE_BYTES, _PROBE_BYTES // 4)]
-    # A run on nothing gives the cost of starting, which does not grow with the input.
-    idle, busy = (trace_job(question.job, [buffers], 1) for buffers in ([], probe))
+    busy = trace_job(question.job, [probe], 1)
     made = max(busy.counters.get("MAP_OUTPUT_BYTES", 0), sum(map(len, busy.outputs)), 1)
     times = _MOST_OUTPUT / made
     if not question.job.is_built_in or question.job.job == "grep":  # The rest are compiled.
+        # A run on nothing gives the cost of starting, which does not grow with the input.
+        idle = trace_job(question.job, [[]], 1)
         spent = max(_user_seconds(busy) - _user_seconds(idle), 1e-6)
         times = min(times, seconds * _JOB_SHARE * default_threads() / spent)
     return max(times * sum(map(len, probe)), 2 * _PROBE_BYTES)
