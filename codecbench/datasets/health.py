@@ -14,8 +14,6 @@ from codecbench.progress import Progress, silent
 from codecbench.scale_out import Mapper
 from codecbench.units import format_size, parse_size
 
-"""This many files of under a sixteenth of a block are a swarm."""
-
 _NOTES_BY_FORMAT = {
     "hadoop-snappy": (
         "The snappy files are in Hadoop's layout. Readers of the framed or xerial layout, such as "
